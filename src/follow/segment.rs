@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use flate2::read::MultiGzDecoder;
 
 use super::listing::{Inode, inode};
+use crate::input::Packing;
 use crate::model::saved::proto::Prefix;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -161,25 +162,24 @@ impl Segment {
 fn decoder(file: &File) -> io::Result<Option<Box<dyn Read>>> {
     let mut magic = [0; 4];
     file.read_at(&mut magic, 0)?;
-    Ok(match magic {
-        [0x1f, 0x8b, ..] => Some(Box::new(MultiGzDecoder::new(file.try_clone()?))),
-        [0x28, 0xb5, 0x2f, 0xfd] => Some(Box::new(zstd::Decoder::new(file.try_clone()?)?)),
+    Ok(match Packing::of(&magic) {
+        Some(Packing::Gzip) => Some(Box::new(MultiGzDecoder::new(file.try_clone()?))),
+        Some(Packing::Zstd) => Some(Box::new(zstd::Decoder::new(file.try_clone()?)?)),
         _ => None,
     })
 }
 
 /// Read as one log, an archive's members would run together into boots that never happened.
 fn refuse_archive(path: &Path) -> io::Result<()> {
-    const TAR_MAGIC: std::ops::Range<usize> = 257..262;
     let file = File::open(path)?;
     let mut head = Vec::new();
     let reader = decoder(&file)?.unwrap_or_else(|| Box::new(file));
     // Damage is met again, and counted, when the file is read.
     reader
-        .take(TAR_MAGIC.end as u64)
+        .take(Packing::HEAD_BYTES as u64)
         .read_to_end(&mut head)
         .ok();
-    if head.starts_with(b"PK\x03\x04") || head.get(TAR_MAGIC) == Some(b"ustar") {
+    if matches!(Packing::of(&head), Some(Packing::Tar | Packing::Zip)) {
         return Err(io::Error::other("it is an archive: use `export`"));
     }
     Ok(())

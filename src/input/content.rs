@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flate2::read::MultiGzDecoder;
 
 use super::limits::{Budget, Spending, one_layer_deeper};
+use super::packing::Packing;
 
 const HEAD_BYTES: usize = 8 << 10;
 
@@ -42,12 +43,11 @@ impl<R: Read> Content<R> {
         let mut content = Content::peek(Layer::Plain(file), layers);
         loop {
             let layers = content.layers;
-            let inner = match content.head() {
-                [0x1f, 0x8b, ..] => {
+            let inner = match Packing::of(content.head()) {
+                Some(Packing::Gzip) => {
                     Layer::Gzip(Box::new(budget.spending(MultiGzDecoder::new(content))))
                 }
-                // The second magic number is a skippable frame, with which pzstd starts.
-                [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                Some(Packing::Zstd) => {
                     Layer::Zstd(Box::new(budget.spending(zstd::Decoder::new(content)?)))
                 }
                 _ => return Ok(content),
@@ -82,9 +82,10 @@ impl<R: Read> Content<R> {
 
     pub fn kind(&self) -> Kind {
         let head = self.head();
+        let packing = Packing::of(head);
         match head {
-            _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) => Kind::Tar,
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Kind::Zip,
+            _ if packing == Some(Packing::Tar) => Kind::Tar,
+            _ if packing == Some(Packing::Zip) => Kind::Zip,
             [0xfd, b'7', b'z', b'X', b'Z', ..] => {
                 Kind::Binary("it is compressed with xz; pipe it through `xz -dc`")
             }

@@ -8,6 +8,7 @@ mod content;
 mod error;
 mod layout;
 mod limits;
+mod packing;
 mod plan;
 mod reshape;
 mod rotation;
@@ -19,6 +20,7 @@ mod walk;
 
 pub(crate) use error::InputError;
 pub(crate) use layout::{Description, Run, describe, static_pod_node};
+pub(crate) use packing::Packing;
 pub(crate) use plan::{Plan, plan};
 pub(crate) use rotation::Age;
 pub(crate) use source::{Source, SourceReader};

@@ -56,6 +56,28 @@ fn an_archive_is_not_read_as_a_log() {
 }
 
 #[test]
+fn a_word_where_a_tar_has_its_magic_number_makes_no_archive() {
+    let text = format!("{}mustard\n{}", "-".repeat(256), requests(0..1));
+    let mut rig = Rig::new();
+    rig.append(LOG, &text);
+    rig.assert_whole(LOG, &text);
+}
+
+#[test]
+fn a_rotation_may_begin_with_a_skippable_frame_as_those_of_pzstd_do() {
+    let mut rig = Rig::new();
+    let packed = zstd::encode_all(requests(0..1).as_bytes(), 1).unwrap();
+    let skippable = [0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0];
+    let size = (packed.len() as u32).to_le_bytes();
+    rig.append(
+        "apiserver.log.1.zst",
+        [&skippable[..], &size, &packed].concat(),
+    );
+    rig.append(LOG, requests(1..2));
+    rig.assert_whole(LOG, &requests(0..2));
+}
+
+#[test]
 fn the_parts_of_a_line_are_joined_across_files_and_around_stdout() {
     let noise = cri(START, "on the other stream", 100).replace("stderr", "stdout");
     let text = cri(START, &requests(0..1), 200);
