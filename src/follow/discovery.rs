@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::listing::{Lister, LogName};
 use super::source::Unreadable;
-use crate::input::{describe, static_pod_node};
+use crate::input::{describe, is_stdin, static_pod_node};
 use crate::model::origin::Origin;
 
 /// From `/var` to a container's log.
@@ -30,7 +30,7 @@ pub(super) struct Scan {
 }
 
 pub(crate) fn is_pipe(path: &Path) -> bool {
-    path.as_os_str() == "-" || (path.metadata()).is_ok_and(|found| found.file_type().is_fifo())
+    is_stdin(path) || (path.metadata()).is_ok_and(|found| found.file_type().is_fifo())
 }
 
 impl Discovery {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::accounts::Accounts;
 use super::bookmarks::{Bookmark, Bookmarks};
 use super::source::{Break, Source, Supply};
+use crate::input;
 use crate::model::event::{Content, Event};
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Origin, Place};
@@ -383,7 +384,7 @@ pub(super) fn nanos(duration: Duration) -> Nanos {
 
 /// The time of a file of this age. One that is dated 1970 says nothing of its year.
 fn wall_time(age: Duration) -> Nanos {
-    let now = jiff::Timestamp::now().as_nanosecond() as Nanos;
+    let now = input::now();
     let time = now.saturating_sub(nanos(age));
     if time < KUBERNETES_BEGAN { now } else { time }
 }

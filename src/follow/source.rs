@@ -1,6 +1,5 @@
 //! Where the bytes of a log come from: its files, or a pipe. Neither ever blocks.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
@@ -8,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::tail::Tail;
+use crate::input::open_file_or_stdin;
 use crate::model::origin::Place;
 use crate::model::saved::proto::Cursor;
 
@@ -130,11 +130,7 @@ impl Pipe {
 }
 
 fn pump(path: &Path, send: impl Fn(Vec<u8>) -> bool) -> io::Result<()> {
-    let mut input: Box<dyn Read> = if path.as_os_str() == "-" {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(path)?)
-    };
+    let mut input = open_file_or_stdin(path)?;
     let mut buffer = vec![0; PIPE_CHUNK_BYTES];
     loop {
         match input.read(&mut buffer) {

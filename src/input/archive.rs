@@ -9,7 +9,6 @@ use std::sync::Arc;
 use jiff::{Timestamp, civil, tz::TimeZone};
 
 use super::content::{Content, Kind};
-use super::error::InputError;
 use super::limits::{Budget, MAX_MEMBER_PATH, one_layer_deeper};
 use super::segment::{Body, Found, Head, Label, Segment};
 use super::spool::Spool;
@@ -86,10 +85,7 @@ impl Unpacker<'_> {
             )?;
             match zip.by_index(index) {
                 Ok(member) => self.add_member(label, &mut self.budget.spending(member), layers)?,
-                Err(cause) => self
-                    .found
-                    .failures
-                    .push(InputError::new(label.name, cause.into())),
+                Err(cause) => self.found.fail(label.name, cause.into()),
             }
         }
         Ok(())
@@ -100,9 +96,9 @@ impl Unpacker<'_> {
         let name = Arc::clone(&label.name);
         let outcome = self.read_member(label, bytes, layers);
         self.budget.check()?;
-        self.found
-            .failures
-            .extend(outcome.err().map(|cause| InputError::new(name, cause)));
+        if let Err(cause) = outcome {
+            self.found.fail(name, cause);
+        }
         Ok(())
     }
 

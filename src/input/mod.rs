@@ -4,6 +4,7 @@
 //! yields UTF-8 text, oldest line first, however it was compressed, encoded or exported.
 
 mod archive;
+mod clock;
 mod content;
 mod error;
 mod layout;
@@ -16,11 +17,14 @@ mod run;
 mod segment;
 mod source;
 mod spool;
+mod stdin;
 mod walk;
 
+pub(crate) use clock::now;
 pub(crate) use error::InputError;
 pub(crate) use layout::{Description, Run, describe, static_pod_node};
 pub(crate) use packing::Packing;
 pub(crate) use plan::{Plan, plan};
 pub(crate) use rotation::Age;
 pub(crate) use source::{Source, SourceReader};
+pub(crate) use stdin::{is_stdin, open_file_or_stdin};

@@ -64,14 +64,11 @@ pub(crate) fn plan(paths: &[PathBuf]) -> Plan {
         }
         let namesakes = logs.entry((described.rank, described.log)).or_default();
         let (run, age) = (described.run, described.rotation.age);
-        match namesakes.first_mut().map(|log| {
-            (
-                log.rival(&run, &age).map(|rival| rival.head.fingerprint),
-                log,
-            )
-        }) {
-            Some((None, log)) => log.insert(run, age, segment),
-            Some((Some(rival), _)) if rival == segment.head.fingerprint && age != Age::Live => {}
+        let rival = namesakes.first().and_then(|log| log.rival(&run, &age));
+        let is_twin = rival.map(|rival| rival.head.fingerprint == segment.head.fingerprint);
+        match (namesakes.first_mut(), is_twin) {
+            (Some(log), None) => log.insert(run, age, segment),
+            (_, Some(true)) if age != Age::Live => {}
             // Also a second file for one place, such as an old `x.log.gz` beside `x.log`.
             _ => {
                 let mut log = Log {

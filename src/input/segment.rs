@@ -24,6 +24,12 @@ pub(super) struct Found {
     pub passed_over: u64,
 }
 
+impl Found {
+    pub fn fail(&mut self, name: impl Into<Arc<str>>, cause: io::Error) {
+        self.failures.push(InputError::new(name, cause));
+    }
+}
+
 /// What is known of a file before it is opened.
 pub(super) struct Label {
     /// The path as the user would type it.

@@ -1,8 +1,8 @@
 //! Finds the text files under the user's paths, each once.
 
 use std::collections::HashSet;
-use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
+use std::fs::{self, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,13 +11,11 @@ use walkdir::WalkDir;
 
 use super::archive::Unpacker;
 use super::content::{Content, Kind};
-use super::error::InputError;
 use super::layout;
 use super::limits::Budget;
 use super::segment::{Body, Found, Head, Label, Segment};
 use super::spool::Spool;
-
-const STDIN: &str = "-";
+use super::stdin::{STDIN, is_stdin, open_file_or_stdin};
 
 pub(super) fn walk(paths: &[PathBuf]) -> Found {
     let mut walk = Walk {
@@ -37,7 +35,7 @@ pub(super) fn walk(paths: &[PathBuf]) -> Found {
         if seen.insert(resolved(&file.path)) {
             let name = Arc::clone(&file.label.name);
             if let Err(cause) = walk.probe(file) {
-                walk.found.failures.push(InputError::new(name, cause));
+                walk.found.fail(name, cause);
             }
         }
     }
@@ -106,16 +104,13 @@ impl Listed {
 
 impl Walk {
     fn list(&mut self, path: &Path) {
-        if path == Path::new(STDIN) {
+        if is_stdin(path) {
             return self.files.push(Listed::stdin());
         }
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => self.list_folder(path),
             Ok(metadata) => self.files.push(Listed::new(path, &metadata, true)),
-            Err(cause) => self
-                .found
-                .failures
-                .push(InputError::new(path.to_string_lossy(), cause)),
+            Err(cause) => self.found.fail(path.to_string_lossy(), cause),
         }
     }
 
@@ -132,10 +127,7 @@ impl Walk {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() => match fs::metadata(entry.path()) {
                     Ok(metadata) => self.files.push(Listed::new(entry.path(), &metadata, false)),
-                    Err(cause) => self
-                        .found
-                        .failures
-                        .push(InputError::new(entry.path().to_string_lossy(), cause)),
+                    Err(cause) => self.found.fail(entry.path().to_string_lossy(), cause),
                 },
                 // Opening a pipe or a device that nobody asked for could block for ever.
                 Ok(_) => self.found.passed_over += 1,
@@ -146,9 +138,7 @@ impl Walk {
                             if cause.kind() == io::ErrorKind::PermissionDenied
                                 || !path.is_symlink() =>
                         {
-                            self.found
-                                .failures
-                                .push(InputError::new(path.to_string_lossy(), cause));
+                            self.found.fail(path.to_string_lossy(), cause);
                         }
                         // A link that loops or dangles, as those in a copied /var/log do.
                         _ => self.found.passed_over += 1,
@@ -159,11 +149,7 @@ impl Walk {
     }
 
     fn probe(&mut self, Listed { path, label, size }: Listed) -> io::Result<()> {
-        let file: Box<dyn Read + Send> = if path == Path::new(STDIN) {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(&path)?)
-        };
+        let file = open_file_or_stdin(&path)?;
         let budget = Arc::new(Budget::default());
         let content = Content::open(budget.earning(file), 0, &budget)?;
         match content.kind() {

@@ -61,7 +61,7 @@ pub(crate) fn run(
         bytes_read: 0,
         progress,
     };
-    let now = jiff::Timestamp::now().as_nanosecond() as Nanos;
+    let now = crate::input::now();
     let mut logs: Vec<Log> = (0..)
         .zip(plan.sources)
         .map(|(input, source)| Log::open(input, source, flags, now))

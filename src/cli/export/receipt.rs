@@ -4,6 +4,7 @@ use url::Url;
 
 use crate::cli::{Status, messages};
 use crate::export::{Delivery, Destination};
+use crate::input;
 use crate::model::span::{Span, Value};
 use crate::model::time::{HOUR, MINUTE, Nanos};
 use crate::replay::Replayed;
@@ -141,9 +142,7 @@ impl Receipt {
         self.no_blocks
             .iter()
             .for_each(|text| messages::note(&format!("note: {text}")));
-        let age = self.reach.map_or(0, |(start, _)| {
-            jiff::Timestamp::now().as_nanosecond() as Nanos - start
-        });
+        let age = self.reach.map_or(0, |(start, _)| input::now() - start);
         if self.is_network && age > TEMPO_SEARCHES {
             let hidden = if age > JAEGER_SEARCHES {
                 "Jaeger's default search (1 hour) and Tempo's (2 minutes)"

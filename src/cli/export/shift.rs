@@ -1,6 +1,5 @@
 //! `--shift-to-now`. The amount has to be known before the first span, so the logs are read twice.
 
-use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -9,7 +8,8 @@ use tempfile::NamedTempFile;
 
 use crate::Replay;
 use crate::cli::show::summarise;
-use crate::model::time::{Nanos, SECOND};
+use crate::input;
+use crate::model::time::SECOND;
 
 /// Returns the copies of inputs that can be read only once, which must outlive the replays.
 pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile>> {
@@ -22,7 +22,7 @@ pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile
             copies.push(copy);
         }
         if let Some((_, end)) = summarise(replay).accounts.reach {
-            let now = jiff::Timestamp::now().as_nanosecond() as Nanos;
+            let now = input::now();
             replay.shift = (now - end).div_euclid(SECOND) * SECOND;
         }
     }
@@ -30,7 +30,7 @@ pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile
 }
 
 fn is_pipe(path: &Path) -> bool {
-    path.as_os_str() == "-"
+    input::is_stdin(path)
         || path
             .metadata()
             .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
@@ -38,10 +38,6 @@ fn is_pipe(path: &Path) -> bool {
 
 fn copy_of(path: &Path) -> io::Result<NamedTempFile> {
     let mut copy = NamedTempFile::with_prefix("piped-")?;
-    if path.as_os_str() == "-" {
-        io::copy(&mut io::stdin().lock(), &mut copy)?;
-    } else {
-        io::copy(&mut File::open(path)?, &mut copy)?;
-    }
+    io::copy(&mut input::open_file_or_stdin(path)?, &mut copy)?;
     Ok(copy)
 }
