@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use super::source::Unreadable;
+use super::supply::Unreadable;
 use crate::model::event::{Content, Event, Marker};
 use crate::model::origin::Place;
 use crate::model::process::Component;

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::listing::{Lister, LogName};
-use super::source::Unreadable;
-use crate::input::{describe, is_stdin, static_pod_node};
+use super::supply::Unreadable;
+use crate::input::{describe, static_pod_node};
 use crate::model::origin::Origin;
 
 /// From `/var` to a container's log.
@@ -27,10 +26,6 @@ pub(super) struct Discovery {
 pub(super) struct Scan {
     pub logs: BTreeMap<LogName, Origin>,
     pub unreadable: Vec<Unreadable>,
-}
-
-pub(crate) fn is_pipe(path: &Path) -> bool {
-    is_stdin(path) || (path.metadata()).is_ok_and(|found| found.file_type().is_fifo())
 }
 
 impl Discovery {

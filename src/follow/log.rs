@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use super::accounts::Accounts;
 use super::bookmarks::{Bookmark, Bookmarks};
-use super::source::{Break, Source, Supply};
-use crate::input;
+use super::clock::{nanos, wall_time};
+use super::source::Source;
+use super::supply::{Break, Supply};
 use crate::model::event::{Content, Event};
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Origin, Place};
 use crate::model::saved::proto::{self, Overlap};
 use crate::model::tally::Tally;
-use crate::model::time::{KUBERNETES_BEGAN, MINUTE, Nanos, SECOND};
+use crate::model::time::{MINUTE, Nanos, SECOND};
 use crate::parse::clock::{SharedEvidence, TimeFlags};
 use crate::pipeline::{LogIdentity, Pipeline};
 
@@ -376,15 +377,4 @@ fn feed(pipeline: &mut Pipeline, bytes: &[u8], stops_early: bool, tally: &mut Ta
         }
     }
     length
-}
-
-pub(super) fn nanos(duration: Duration) -> Nanos {
-    Nanos::try_from(duration.as_nanos()).unwrap_or(Nanos::MAX)
-}
-
-/// The time of a file of this age. One that is dated 1970 says nothing of its year.
-fn wall_time(age: Duration) -> Nanos {
-    let now = input::now();
-    let time = now.saturating_sub(nanos(age));
-    if time < KUBERNETES_BEGAN { now } else { time }
 }

@@ -9,10 +9,12 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
 use super::accounts::Accounts;
-use super::discovery::{Discovery, is_pipe};
+use super::discovery::Discovery;
 use super::listing::{Lister, LogName};
 use super::log::{Log, Queued, SAMPLE};
-use super::source::{Pipe, Source, Unreadable};
+use super::pipe::{Pipe, is_pipe};
+use super::source::Source;
+use super::supply::Unreadable;
 use super::tail::Tail;
 use crate::Replay;
 use crate::assemble::Resumable;

@@ -6,16 +6,19 @@
 
 mod accounts;
 mod bookmarks;
+mod clock;
 mod discovery;
 mod listing;
 mod log;
 mod merge;
 mod metrics;
+mod pipe;
 mod saver;
 mod segment;
 mod service;
 mod source;
 mod status;
+mod supply;
 mod tail;
 #[cfg(test)]
 mod tests;
@@ -29,9 +32,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-pub(crate) use discovery::is_pipe;
-use log::nanos;
+use clock::nanos;
 use merge::{HOLD, Merge};
+pub(crate) use pipe::is_pipe;
 use saver::{Progress, Saver};
 use status::{Reading, Status};
 

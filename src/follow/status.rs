@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
-use super::log::nanos;
+use super::clock::nanos;
 use crate::export::Ledger;
 use crate::model::tally::Problem;
 use crate::model::time::{MINUTE, Nanos};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::listing::{Inode, Lister, LogName, Part};
 use super::segment::{Filled, Segment};
-use super::source::{Break, Supply, Unreadable};
+use super::supply::{Break, Supply, Unreadable};
 use crate::input::Age;
 use crate::model::origin::Place;
 use crate::model::saved::proto::{Cursor, Prefix};

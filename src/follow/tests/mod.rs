@@ -18,7 +18,7 @@ use std::rc::Rc;
 use tempfile::TempDir;
 
 use super::POLL;
-use super::log::nanos;
+use super::clock::nanos;
 use super::merge::Merge;
 use crate::layout::SpanSink;
 use crate::model::saved::proto::Checkpoint;
