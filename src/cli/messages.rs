@@ -13,9 +13,9 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::Status;
 use crate::Error;
+use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
 use crate::report::describe_problem;
-use crate::report::terminal::Harmless;
 use crate::summary::units::count;
 
 /// Sends this crate's diagnostics to standard error, as a command-line tool words them.

@@ -7,8 +7,8 @@ use super::messages::{self, Confessor};
 use super::progress::while_reading;
 use super::{Status, fleet};
 use crate::input::Plan;
+use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
-use crate::report::terminal::Harmless;
 use crate::{Replay, Summary};
 
 /// Say where the time went: the verdict, each boot as a waterfall, and the slowest requests

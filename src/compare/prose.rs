@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Serialize, Serializer};
 
-use crate::report::terminal::shortened;
+use crate::model::harmless::shortened;
 
 /// Stands on either side of a quotation. It cannot occur in one, whose control characters are escaped.
 const FENCE: char = '\0';

@@ -1,6 +1,7 @@
 //! Makes a server's words fit for a terminal or a log.
 
 use super::destination::Network;
+use crate::model::harmless::acts_on_display;
 
 const MAX_BYTES: usize = 500;
 
@@ -36,11 +37,8 @@ impl Printable {
             text.truncate(text.floor_char_boundary(MAX_BYTES));
             text.push('…');
         }
-        let words = text.split(|character: char| {
-            let reorders_text =
-                matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            character.is_whitespace() || character.is_control() || reorders_text
-        });
+        let words =
+            text.split(|character: char| character.is_whitespace() || acts_on_display(character));
         words
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use super::supply::Unreadable;
 use crate::model::event::{Content, Event, Marker};
+use crate::model::harmless::Harmless;
 use crate::model::origin::Place;
 use crate::model::process::Component;
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos, SECOND};
-use crate::report::terminal::Harmless;
 
 /// How often lasting trouble is told again.
 const REMINDER: Nanos = 5 * MINUTE;

@@ -20,11 +20,11 @@ use crate::Replay;
 use crate::assemble::Resumable;
 use crate::input::Age;
 use crate::layout::{RequestsLayout, SpanSink, SpanWriter};
+use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
 use crate::model::saved::proto::{self, Checkpoint, Overlap};
 use crate::model::time::{Nanos, SECOND};
 use crate::parse::clock::{SharedEvidence, TimeFlags};
-use crate::report::terminal::Harmless;
 
 /// How long an event waits for earlier ones that another log has yet to write.
 pub(super) const HOLD: Nanos = 2 * SECOND;

@@ -3,6 +3,7 @@
 pub(crate) mod event;
 pub(crate) mod excerpt;
 pub(crate) mod finding;
+pub(crate) mod harmless;
 pub(crate) mod id;
 pub(crate) mod limits;
 pub(crate) mod operation;

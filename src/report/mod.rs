@@ -1,7 +1,6 @@
 //! Views of a summary. They analyse nothing themselves.
 
 pub(crate) mod html;
-pub(crate) mod terminal;
 mod text;
 
 use std::fmt;

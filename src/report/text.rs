@@ -4,7 +4,7 @@ use std::fmt::{Formatter, Result};
 
 use comfy_table::{CellAlignment, Table};
 
-use super::terminal::{Harmless, shortened};
+use crate::model::harmless::{Harmless, shortened};
 use crate::summary::proto::{Bootstrap, Operation, Summary};
 use crate::summary::units::{between, count, duration, moment};
 

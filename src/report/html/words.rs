@@ -1,6 +1,6 @@
 //! Log text made fit to read: of a bounded length, and with nothing in it that cannot be seen.
 
-use crate::report::terminal::{Harmless, shortened};
+use crate::model::harmless::{Harmless, shortened};
 
 const NAME_CHARACTERS: usize = 120;
 const VALUE_CHARACTERS: usize = 600;

@@ -1,18 +1,23 @@
-//! Keeps log text from acting on a terminal.
+//! Keeps untrusted text from acting on a terminal or a page.
 
 use std::fmt::{self, Write};
+
+/// Control characters, line and paragraph separators, and those that set the direction of text.
+pub(crate) fn acts_on_display(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
 
 /// Displays its text with control and direction characters escaped.
 pub(crate) struct Harmless<'a>(pub &'a str);
 
 impl fmt::Display for Harmless<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' => {
-                write!(f, "{}", character.escape_unicode())
+        self.0.chars().try_for_each(|character| {
+            if acts_on_display(character) {
+                write!(f, "{}", character.escape_default())
+            } else {
+                f.write_char(character)
             }
-            _ if character.is_control() => write!(f, "{}", character.escape_default()),
-            _ => f.write_char(character),
         })
     }
 }
