@@ -8,6 +8,7 @@ use super::messages::{self, Confessor};
 use super::show::summarise_plan;
 use crate::Replay;
 use crate::compare::{Comparison, Decision, Input, saved};
+use crate::report::input_name;
 use crate::summary::proto::Summary;
 
 /// Set boots side by side, phase by phase, and name what got slower
@@ -64,11 +65,7 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
     for path in std::iter::once(&args.baseline).chain(&args.paths) {
         let replay = args.reading.replay(std::slice::from_ref(path))?;
         let name = path.display().to_string();
-        let (summary, read) = load(
-            &replay,
-            if name == "-" { "stdin" } else { &name },
-            &mut confessor,
-        );
+        let (summary, read) = load(&replay, input_name(&name), &mut confessor);
         status = status.max(read);
         inputs.push(Input {
             path: name,

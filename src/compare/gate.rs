@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::findings::{change, failure, no_time};
 use super::prose::{Prose, Quoted};
 use super::run::{Outcome, Run};
-use crate::model::process::{APISERVER, ETCD};
 use crate::summary::units::duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -98,9 +97,7 @@ fn later_doubt(run: &Run<'_>) -> Option<String> {
         .iter()
         .filter(|bootstrap| bootstrap.outcome == "unknown");
     let mut boots = unknown.flat_map(|bootstrap| &bootstrap.boots);
-    let boot = boots.find(|boot| {
-        boot.outcome == "unknown" && [APISERVER, ETCD].contains(&boot.component.as_str())
-    })?;
+    let boot = boots.find(|boot| boot.outcome == "unknown" && boot.is_server())?;
     Some(format!(
         "{name} has a restart whose readiness is unknown ({})",
         Quoted(&boot.first_line)

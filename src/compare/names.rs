@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use crate::report::input_name;
+
 /// Longer names give way to one part of the path, where that tells the runs apart.
 const COMFORTABLE: usize = 24;
 
 /// A different name for each path, without the folders that all of them share.
 pub(super) fn short(paths: &[&str]) -> Vec<String> {
     let parts = |path| -> Vec<&str> {
-        let named = if path == "-" { "stdin" } else { path };
-        str::split(named, std::path::is_separator)
+        input_name(path)
+            .split(std::path::is_separator)
             .filter(|part| !part.is_empty())
             .collect()
     };

@@ -23,14 +23,14 @@ impl Measure {
     pub fn shared_by(inputs: &[Input]) -> Measure {
         let summaries = inputs.iter().filter_map(|input| input.summary.as_ref());
         let bootstraps: Vec<&Bootstrap> = summaries
-            .filter_map(|summary| first_with(summary, APISERVER))
+            .filter_map(|summary| summary.first_bootstrap_with(APISERVER))
             .collect();
         let timed = || {
             bootstraps
                 .iter()
                 .filter(|bootstrap| bootstrap.ready_ms.is_some())
         };
-        let with_etcd = timed().filter(|bootstrap| has(bootstrap, ETCD)).count();
+        let with_etcd = timed().filter(|bootstrap| bootstrap.has(ETCD)).count();
         if bootstraps.is_empty() {
             Measure::Etcd
         } else if (1..timed().count()).contains(&with_etcd) {
@@ -99,7 +99,7 @@ pub(super) struct WholeLog<'a> {
 impl<'a> Run<'a> {
     pub fn new(input: &'a Input, name: String, measure: Measure) -> Run<'a> {
         let summary = input.summary.as_ref();
-        let bootstrap = summary.and_then(|summary| first_with(summary, measure.needs()));
+        let bootstrap = summary.and_then(|summary| summary.first_bootstrap_with(measure.needs()));
         let ready_ms = bootstrap.and_then(|bootstrap| time_to_ready(bootstrap, measure));
         let outcome = match bootstrap {
             _ if summary.is_none() => Outcome::Unreadable,
@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
             ready_ms,
             change_ms: None,
             change_percent: None,
-            failed_boots: summary.into_iter().flat_map(failed_boots).count(),
+            failed_boots: summary.into_iter().flat_map(Summary::failed_boots).count(),
             window: None,
             whole_log: summary.map(whole_log),
             summary,
@@ -129,7 +129,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn last_failure(&self) -> Option<&'a Boot> {
-        failed_boots(self.summary?).last()
+        self.summary?.failed_boots().last()
     }
 
     pub fn boots_of(&self, component: &str) -> impl Iterator<Item = &'a Boot> {
@@ -153,29 +153,6 @@ impl<'a> Run<'a> {
     }
 }
 
-fn has(bootstrap: &Bootstrap, component: &str) -> bool {
-    bootstrap
-        .boots
-        .iter()
-        .any(|boot| boot.component == component)
-}
-
-/// Later bootstraps are restarts, which find their data in place and are quicker.
-fn first_with<'a>(summary: &'a Summary, component: &str) -> Option<&'a Bootstrap> {
-    summary
-        .bootstraps
-        .iter()
-        .find(|bootstrap| has(bootstrap, component))
-}
-
-fn failed_boots(summary: &Summary) -> impl Iterator<Item = &Boot> {
-    let boots = summary
-        .bootstraps
-        .iter()
-        .flat_map(|bootstrap| &bootstrap.boots);
-    boots.filter(|boot| boot.outcome == "failed")
-}
-
 fn origin(bootstrap: &Bootstrap, measure: Measure) -> Option<&str> {
     let first = bootstrap.boots.iter().find(|boot| measure.counts(boot))?;
     Some(&first.start)
@@ -189,7 +166,7 @@ fn time_to_ready(bootstrap: &Bootstrap, measure: Measure) -> Option<f64> {
     let whole = bootstrap
         .ready_ms
         .filter(|_| bootstrap.outcome == "ready")?;
-    if measure != Measure::Apiservers || !has(bootstrap, ETCD) {
+    if measure != Measure::Apiservers || !bootstrap.has(ETCD) {
         return Some(whole);
     }
     let origin = origin(bootstrap, measure)?;

@@ -5,8 +5,7 @@ use comfy_table::CellAlignment;
 use super::Comparison;
 use super::prose::Prose;
 use super::tables::{Style, Table};
-
-const WIDTH: usize = 100;
+use crate::report::bullet;
 
 impl Comparison<'_> {
     pub fn to_text(&self) -> String {
@@ -22,14 +21,9 @@ impl Comparison<'_> {
 }
 
 fn bullets(sentences: &[Prose]) -> String {
-    let options = textwrap::Options::new(WIDTH)
-        .initial_indent("* ")
-        .subsequent_indent("  ")
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
     sentences
         .iter()
-        .map(|sentence| textwrap::fill(&sentence.to_string(), &options) + "\n")
+        .map(|sentence| bullet(&sentence.to_string()))
         .collect()
 }
 

@@ -1,10 +1,13 @@
 //! Views of a summary. They analyse nothing themselves.
 
 pub(crate) mod html;
+mod lookup;
 mod text;
 
 use std::fmt;
 use std::time::Duration;
+
+pub(crate) use text::bullet;
 
 use crate::summary::proto;
 use crate::summary::units::count;
@@ -60,4 +63,9 @@ pub(crate) fn describe_problem(problem: &proto::Problem) -> String {
         count(problem.count, "time"),
         problem.lines.join(", ")
     )
+}
+
+/// An argument as people read it.
+pub(crate) fn input_name(path: &str) -> &str {
+    if path == "-" { "stdin" } else { path }
 }

@@ -17,7 +17,7 @@ const OPERATIONS: usize = 5;
 pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
     let page = Page {
         summary,
-        folder: shared_folder(summary),
+        folder: summary.shared_folder(),
     };
     page.total(f)?;
     page.verdict(f)?;
@@ -41,27 +41,6 @@ struct Page<'a> {
     summary: &'a Summary,
     /// Left off every cited line.
     folder: &'a str,
-}
-
-/// The folder that all the inputs are in, or are.
-pub(super) fn shared_folder(summary: &Summary) -> &str {
-    let cited = summary
-        .verdict
-        .iter()
-        .flat_map(|finding| &finding.lines)
-        .next()
-        .map_or("", String::as_str);
-    let holds_all = |folder: &&str| {
-        summary
-            .inputs
-            .iter()
-            .all(|input| input.starts_with(*folder) || *input == folder[..folder.len() - 1])
-    };
-    cited
-        .rmatch_indices('/')
-        .map(|(at, _)| &cited[..=at])
-        .find(holds_all)
-        .unwrap_or_default()
 }
 
 impl Page<'_> {
@@ -98,33 +77,13 @@ impl Page<'_> {
 
     fn verdict(&self, f: &mut Formatter<'_>) -> Result {
         writeln!(f)?;
-        let options = textwrap::Options::new(WIDTH)
-            .initial_indent("* ")
-            .subsequent_indent("  ")
-            .break_words(false);
         for finding in &self.summary.verdict {
             let mut text = shortened(&finding.text, 800);
             if !finding.lines.is_empty() {
-                text += &format!(
-                    " [{}]",
-                    finding
-                        .lines
-                        .iter()
-                        .map(|line| self.line(line))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                );
+                let lines: Vec<_> = finding.lines.iter().map(|line| self.line(line)).collect();
+                text += &format!(" [{}]", lines.join(", "));
             }
-            writeln!(
-                f,
-                "{}",
-                textwrap::fill(
-                    &text,
-                    options
-                        .clone()
-                        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                )
-            )?;
+            f.write_str(&bullet(&text))?;
         }
         Ok(())
     }
@@ -170,15 +129,7 @@ impl Page<'_> {
     }
 
     fn stalls(&self, f: &mut Formatter<'_>) -> Result {
-        let mut stalls: Vec<_> = self.summary.stalls.iter().collect();
-        stalls.extend(
-            self.summary
-                .longest_stall
-                .iter()
-                .filter(|longest| !self.summary.stalls.contains(longest)),
-        );
-        stalls.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
-        stalls.truncate(STALLS);
+        let mut stalls = self.summary.longest_stalls(STALLS);
         stalls.sort_by_key(|stall| &stall.start);
         match self.summary.totals.unwrap_or_default().stalls {
             0 => return Ok(()),
@@ -274,6 +225,16 @@ impl Page<'_> {
         });
         table(f, parts.chain(unlogged))
     }
+}
+
+/// One item of a list, wrapped only at spaces so that a path can still be copied.
+pub(crate) fn bullet(text: &str) -> String {
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent("* ")
+        .subsequent_indent("  ")
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(text, options) + "\n"
 }
 
 /// Always at least one cell, so that a short span can be seen.

@@ -1,11 +1,10 @@
 //! Everything that the templates show of one cluster.
 
 use super::headline::Headline;
-use super::timeline::{self, MARKS, Timeline, epoch_ms};
+use super::timeline::{MARKS, Timeline, epoch_ms};
 use super::waterfall::{Waterfall, waterfalls};
 use super::{Cluster, words};
-use crate::report::describe_problem;
-use crate::report::text::shared_folder;
+use crate::report::{describe_problem, input_name};
 use crate::summary::proto::{Count, Finding, Share, Stall, Summary};
 use crate::summary::ranking::OTHERS;
 use crate::summary::units::{between, count, duration, milliseconds, moment};
@@ -67,7 +66,7 @@ pub(super) struct Moment {
 impl<'a> Article<'a> {
     pub fn new(cluster: &'a Cluster) -> Article<'a> {
         let summary = &cluster.summary;
-        let folder = shared_folder(summary);
+        let folder = summary.shared_folder();
         let rankings = [
             ranking("Client", "client", &summary.clients),
             ranking("Resource", "resource", &summary.resources),
@@ -105,7 +104,7 @@ impl<'a> Article<'a> {
 }
 
 fn input(path: &str) -> String {
-    words::citation(if path == "-" { "stdin" } else { path }, "")
+    words::citation(input_name(path), "")
 }
 
 /// The first items in words, and the number of the others.
@@ -193,8 +192,6 @@ impl Moment {
 
 /// The longest, longest first.
 fn stalls(summary: &Summary, folder: &str) -> Vec<Moment> {
-    let mut stalls: Vec<&Stall> = timeline::stalls(summary).collect();
-    stalls.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
     let row = |stall: &Stall| {
         let clients = stall
             .clients
@@ -217,7 +214,11 @@ fn stalls(summary: &Summary, folder: &str) -> Vec<Moment> {
             words::citation(&stall.line, folder),
         )
     };
-    stalls.into_iter().take(STALL_ROWS).map(row).collect()
+    summary
+        .longest_stalls(STALL_ROWS)
+        .into_iter()
+        .map(row)
+        .collect()
 }
 
 /// Incidents and milestones, by time.
@@ -240,7 +241,8 @@ fn events(summary: &Summary, folder: &str) -> Vec<Moment> {
             &incident.line,
         )
     });
-    let milestones = timeline::milestones(summary)
+    let milestones = summary
+        .milestones()
         .map(|milestone| row(&milestone.time, 0.0, &milestone.name, &milestone.line));
     let mut events: Vec<Moment> = incidents.chain(milestones).take(EVENT_ROWS).collect();
     events.sort_by(|a, b| a.start.total_cmp(&b.start));
@@ -257,7 +259,7 @@ fn left_out(Cluster { summary, requests }: &Cluster, waterfalls: usize) -> Vec<S
             duration(milliseconds(floor)),
         )
     }));
-    let milestones = timeline::milestones(summary).count();
+    let milestones = summary.milestones().count();
     let events = summary.incidents.len() + milestones;
     let lists = [
         (
@@ -269,7 +271,7 @@ fn left_out(Cluster { summary, requests }: &Cluster, waterfalls: usize) -> Vec<S
         (
             "The timeline has the first",
             MARKS,
-            timeline::boots(summary).count() as u64,
+            summary.boots().count() as u64,
             "boots",
         ),
         (

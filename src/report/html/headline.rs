@@ -1,6 +1,6 @@
 //! What a reader should know after one glance.
 
-use super::{timeline, words};
+use super::words;
 use crate::model::process::APISERVER;
 use crate::summary::proto::{Boot, Bootstrap, Stall, Summary};
 use crate::summary::units::{between, count, duration};
@@ -24,9 +24,7 @@ pub(super) struct Figure {
 
 impl Headline {
     pub fn new(summary: &Summary) -> Headline {
-        let failed: Vec<&Boot> = timeline::boots(summary)
-            .filter(|boot| boot.outcome == "failed")
-            .collect();
+        let failed: Vec<&Boot> = summary.failed_boots().collect();
         let stalls = summary.totals.unwrap_or_default().stalls;
         let leading = leading(summary);
         let text = leading.map_or("No boot in the logs".to_owned(), outcome)
@@ -48,17 +46,11 @@ impl Headline {
 
 /// A bootstrap that failed, or else the first that has an apiserver.
 fn leading(summary: &Summary) -> Option<&Bootstrap> {
-    let all = || summary.bootstraps.iter();
-    let has_apiserver = |bootstrap: &&Bootstrap| {
-        bootstrap
-            .boots
-            .iter()
-            .any(|boot| boot.component == APISERVER)
-    };
-    let failed = all().find(|bootstrap| bootstrap.outcome == "failed");
-    failed
-        .or_else(|| all().find(has_apiserver))
-        .or_else(|| all().next())
+    let mut bootstraps = summary.bootstraps.iter();
+    bootstraps
+        .find(|bootstrap| bootstrap.outcome == "failed")
+        .or_else(|| summary.first_bootstrap_with(APISERVER))
+        .or(summary.bootstraps.first())
 }
 
 fn outcome(bootstrap: &Bootstrap) -> String {
@@ -107,8 +99,7 @@ fn figures(summary: &Summary, leading: Option<&Bootstrap>) -> Vec<Figure> {
         remark,
     };
     let boots = leading.into_iter().flat_map(|bootstrap| &bootstrap.boots);
-    let (servers, controllers): (Vec<&Boot>, Vec<&Boot>) =
-        boots.partition(|boot| super::waterfall::is_server(boot));
+    let (servers, controllers): (Vec<&Boot>, Vec<&Boot>) = boots.partition(|boot| boot.is_server());
     let phases = if servers.is_empty() {
         controllers
     } else {

@@ -6,7 +6,7 @@ use super::request::Request;
 use super::{Cluster, words};
 use crate::model::finding::IncidentKind;
 use crate::model::time::Nanos;
-use crate::summary::proto::{Boot, Incident, Milestone, Stall, Summary};
+use crate::summary::proto::{Boot, Incident, Milestone};
 use crate::summary::units::{instant, milliseconds, rfc3339};
 
 /// Boots, and again milestones.
@@ -53,11 +53,11 @@ impl<'a> Timeline<'a> {
             start: epoch_ms(&summary.start),
             end: epoch_ms(&summary.end),
             folder,
-            boots: boots(summary).take(MARKS).map(boot).collect(),
+            boots: summary.boots().take(MARKS).map(boot).collect(),
             stalls: requests.stalls().map(stall).collect(),
             etcd_events: events(true),
             other_events: events(false),
-            milestones: milestones(summary).take(MARKS).map(milestone).collect(),
+            milestones: summary.milestones().take(MARKS).map(milestone).collect(),
             requests: requests.kept().collect(),
             activity: buckets
                 .map(|(bucket, count)| {
@@ -74,29 +74,6 @@ impl<'a> Timeline<'a> {
 
 pub(super) fn epoch_ms(time: &str) -> f64 {
     milliseconds(instant(time))
-}
-
-pub(super) fn boots(summary: &Summary) -> impl Iterator<Item = &Boot> {
-    summary
-        .bootstraps
-        .iter()
-        .flat_map(|bootstrap| &bootstrap.boots)
-}
-
-pub(super) fn milestones(summary: &Summary) -> impl Iterator<Item = &Milestone> {
-    summary
-        .bootstraps
-        .iter()
-        .flat_map(|bootstrap| &bootstrap.milestones)
-}
-
-/// Those that are listed, and the longest even if it came after them.
-pub(super) fn stalls(summary: &Summary) -> impl Iterator<Item = &Stall> {
-    let unlisted = summary
-        .longest_stall
-        .iter()
-        .filter(|longest| !summary.stalls.contains(longest));
-    summary.stalls.iter().chain(unlisted)
 }
 
 fn is_of_etcd(incident: &Incident) -> bool {

@@ -1,7 +1,7 @@
 //! A bootstrap laid out as bars, in percent of its width, so that it needs no script.
 
-use super::{timeline, words};
-use crate::model::process::{APISERVER, ETCD};
+use super::words;
+use crate::model::process::APISERVER;
 use crate::summary::proto::{Boot, Bootstrap, Summary};
 use crate::summary::units::{between, duration, moment};
 
@@ -69,10 +69,6 @@ pub(super) fn waterfalls(summary: &Summary, folder: &str) -> Vec<Waterfall> {
         .collect()
 }
 
-pub(super) fn is_server(boot: &Boot) -> bool {
-    boot.component == APISERVER || boot.component == ETCD
-}
-
 /// The stretch of time that a waterfall spans.
 struct Scale<'a> {
     start: &'a str,
@@ -124,14 +120,15 @@ impl Waterfall {
             length: bootstrap.duration_ms.max(6.0),
         };
         let boots = &bootstrap.boots;
-        let first_server = boots.iter().find(|boot| is_server(boot));
+        let first_server = boots.iter().find(|boot| boot.is_server());
         let ready = first_server.zip(bootstrap.ready_ms).map(|(first, ready)| {
             (
                 scale.x(between(scale.start, &first.start) + ready),
                 duration(ready),
             )
         });
-        let stalls = timeline::stalls(summary)
+        let stalls = summary
+            .known_stalls()
             .map(|stall| (between(scale.start, &stall.start), stall.duration_ms))
             .filter(|(offset, length)| *offset < scale.length && offset + length > 0.0);
         // The story is in the last apiserver's phases, and in those of the last boot that failed.
@@ -191,7 +188,7 @@ impl BootRow {
         BootRow {
             name: boot.component.clone(),
             detail: words::name(format!("{} {}", boot.version, boot.instance).trim()),
-            is_server: is_server(boot),
+            is_server: boot.is_server(),
             outcome: boot.outcome.clone(),
             timing: boot.timing.clone(),
             error: words::value(&boot.error),

@@ -1,0 +1,78 @@
+//! What several views look up in a summary.
+
+use crate::model::process::{APISERVER, ETCD};
+use crate::summary::proto::{Boot, Bootstrap, Milestone, Stall, Summary};
+
+impl Summary {
+    pub(crate) fn boots(&self) -> impl Iterator<Item = &Boot> {
+        self.bootstraps
+            .iter()
+            .flat_map(|bootstrap| &bootstrap.boots)
+    }
+
+    pub(crate) fn failed_boots(&self) -> impl Iterator<Item = &Boot> {
+        self.boots().filter(|boot| boot.outcome == "failed")
+    }
+
+    /// Later bootstraps are restarts, which find their data in place and are quicker.
+    pub(crate) fn first_bootstrap_with(&self, component: &str) -> Option<&Bootstrap> {
+        self.bootstraps
+            .iter()
+            .find(|bootstrap| bootstrap.has(component))
+    }
+
+    pub(super) fn milestones(&self) -> impl Iterator<Item = &Milestone> {
+        self.bootstraps
+            .iter()
+            .flat_map(|bootstrap| &bootstrap.milestones)
+    }
+
+    /// Those that are listed, and the longest even if it came after them.
+    pub(super) fn known_stalls(&self) -> impl Iterator<Item = &Stall> {
+        let unlisted = self
+            .longest_stall
+            .iter()
+            .filter(|longest| !self.stalls.contains(longest));
+        self.stalls.iter().chain(unlisted)
+    }
+
+    pub(super) fn longest_stalls(&self, most: usize) -> Vec<&Stall> {
+        let mut stalls: Vec<_> = self.known_stalls().collect();
+        stalls.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
+        stalls.truncate(most);
+        stalls
+    }
+
+    /// The folder that all the inputs are in, or are.
+    pub(super) fn shared_folder(&self) -> &str {
+        let cited = self
+            .verdict
+            .iter()
+            .flat_map(|finding| &finding.lines)
+            .next()
+            .map_or("", String::as_str);
+        let holds_all = |folder: &&str| {
+            self.inputs
+                .iter()
+                .all(|input| input.starts_with(*folder) || *input == folder[..folder.len() - 1])
+        };
+        cited
+            .rmatch_indices('/')
+            .map(|(at, _)| &cited[..=at])
+            .find(holds_all)
+            .unwrap_or_default()
+    }
+}
+
+impl Bootstrap {
+    pub(crate) fn has(&self, component: &str) -> bool {
+        self.boots.iter().any(|boot| boot.component == component)
+    }
+}
+
+impl Boot {
+    /// Whether the API waits for it.
+    pub(crate) fn is_server(&self) -> bool {
+        matches!(self.component.as_str(), APISERVER | ETCD)
+    }
+}
