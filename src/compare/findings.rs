@@ -1,15 +1,13 @@
-//! The comparison in sentences: what got slower, and what stands in the way of comparing.
-
-use std::collections::BTreeSet;
+//! The comparison in sentences: which run is worst, and what got slower.
 
 use super::phases::{Kind, Row};
-use super::prose::{Prose, Quoted};
-use super::run::{Measure, Outcome, Run};
+use super::prose::{Prose, Quoted, listed};
+use super::run::{Outcome, Run};
 use crate::model::process::{APISERVER, ETCD};
 use crate::summary::units::{count, duration};
 
-/// Runs that get a sentence of their own, and names in one list.
-const NAMED: usize = 8;
+/// Runs that get a sentence of their own.
+const RUNS: usize = 8;
 const PHASES: usize = 3;
 /// Growth below this is not worth a clause.
 const LEAST_MS: f64 = 50.0;
@@ -38,7 +36,7 @@ pub(super) fn findings(
     findings.extend(
         others
             .iter()
-            .take(NAMED)
+            .take(RUNS)
             .map(|&run| against_baseline(runs, run, phases)),
     );
     findings.extend(window_ms.and_then(|length| slowest_window(runs, length)));
@@ -116,18 +114,8 @@ fn growths(phases: &[Row], run: usize, base: usize, is_wanted: fn(&Row) -> bool)
         grown
             .into_iter()
             .take(PHASES)
-            .map(|(row, ms)| format!("{} +{}", label(row), duration(ms))),
+            .map(|(row, ms)| format!("{} +{}", row.label(), duration(ms))),
     )
-}
-
-fn label(row: &Row) -> String {
-    match (row.kind, row.component) {
-        (Kind::Ready, _) => "time to ready".to_owned(),
-        (Kind::Delay, component) => format!("the time before {component} started"),
-        (Kind::Boot, component) => format!("{component}'s boot"),
-        (Kind::Phase, APISERVER) => Quoted(&row.name).to_string(),
-        (Kind::Phase, component) => format!("{component}'s {}", Quoted(&row.name)),
-    }
 }
 
 /// `1.16 s (33.7%) later`.
@@ -224,7 +212,7 @@ fn outliers(runs: &[Run<'_>], ready: &Row, phases: &[Row]) -> Vec<String> {
         };
         Some(format!(
             "{noun} in {}, whose median is {median}: {named}.",
-            label(row)
+            row.label()
         ))
     };
     let parts = phases.iter().filter(|row| row.kind != Kind::Boot);
@@ -232,82 +220,4 @@ fn outliers(runs: &[Run<'_>], ready: &Row, phases: &[Row]) -> Vec<String> {
         .chain(parts)
         .filter_map(sentence)
         .collect()
-}
-
-/// None for an empty list.
-fn listed(items: impl Iterator<Item = String>) -> Option<String> {
-    let mut items: Vec<String> = items.collect();
-    if items.len() > NAMED {
-        let more = items.len() - NAMED;
-        items.truncate(NAMED);
-        items.push(format!("and {more} more"));
-    }
-    (!items.is_empty()).then(|| items.join(", "))
-}
-
-pub(super) fn notes(runs: &[Run<'_>], measure: Measure, phases: &[Row]) -> Vec<Prose> {
-    let those = |is_meant: &dyn Fn(&Run<'_>) -> bool| {
-        listed(
-            runs.iter()
-                .filter(|run| is_meant(run))
-                .map(|run| Quoted(&run.name).to_string()),
-        )
-    };
-    let totals = |run: &Run<'_>| run.summary.and_then(|summary| summary.totals);
-    let mut notes = Vec::new();
-    if measure == Measure::Apiservers {
-        notes.push("Only some runs have etcd's boot, so the time to ready is that of kube-apiserver alone.".to_owned());
-    }
-    if runs
-        .first()
-        .is_some_and(|baseline| baseline.has_failed() && baseline.ready_ms.is_some())
-    {
-        notes.push("The baseline had a failed boot, which may have made it slow. A clean run is a better measure.".to_owned());
-    }
-    notes.extend(
-        those(&|run| {
-            run.bootstrap.is_some() && totals(run).is_some_and(|totals| totals.bootstraps > 1)
-        })
-        .map(|names| {
-            format!(
-                "Of the several bootstraps in {names}, the first with a boot of {} is compared.",
-                measure.needs()
-            )
-        }),
-    );
-    let members = |run: &Run<'_>| {
-        [ETCD, APISERVER].map(|server| {
-            run.boots_of(server)
-                .filter(|boot| boot.outcome == "ready")
-                .count()
-        })
-    };
-    notes.extend(those(&|run| members(run).iter().any(|members| *members > 1)).map(|names| {
-        format!("Of the several servers of one kind in {names}, the phases are those of the last to be ready.")
-    }));
-    for component in [APISERVER, ETCD] {
-        let versions: BTreeSet<&str> = runs
-            .iter()
-            .filter_map(|run| Some(run.last_boot(component)?.version.as_str()))
-            .filter(|version| !version.is_empty())
-            .collect();
-        let listed = listed(versions.iter().map(|version| Quoted(version).to_string()))
-            .filter(|_| versions.len() > 1);
-        notes.extend(listed.map(|versions| {
-            format!("The runs have different versions of {component}: {versions}.")
-        }));
-    }
-    notes.extend(listed(phases.iter().filter(|row| row.covers.len() > 1).map(label)).map(|rows| {
-        format!("Some log has no line between these phases, so they are added up for every run: {rows}.")
-    }));
-    let has_blocks = runs
-        .iter()
-        .filter_map(totals)
-        .any(|totals| totals.blocks > 0);
-    if has_blocks || measure != Measure::Etcd {
-        notes.extend(those(&|run| totals(run).is_some_and(|totals| totals.blocks == 0)).map(|names| {
-            format!("There are no Trace blocks in {names}, so any stalls and slow time there are etcd's. Kubernetes 1.31 and later print blocks only with --v=2 or --vmodule=trace=2.")
-        }));
-    }
-    notes.into_iter().map(Prose).collect()
 }

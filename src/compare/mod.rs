@@ -4,6 +4,7 @@ mod findings;
 mod gate;
 mod markdown;
 mod names;
+mod notes;
 mod phases;
 mod prose;
 mod run;
@@ -70,7 +71,7 @@ impl<'a> Comparison<'a> {
         Comparison {
             format_version: 1,
             findings: findings::findings(&runs, worst, &ready, &phases, window_ms),
-            notes: findings::notes(&runs, measure, &phases),
+            notes: notes::notes(&runs, measure, &phases),
             gate: max_regression.map(|percent| Gate::new(&runs, percent)),
             worst: worst.map(|run| runs[run].name.clone()),
             runs,

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::prose::Quoted;
 use super::run::{Run, rounded};
 use super::spread::Spread;
 use crate::model::process::{APISERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER};
@@ -61,6 +62,17 @@ impl Row {
         let finished: Vec<_> = (0..row.cells.len()).map(|run| row.finished(run)).collect();
         row.spread = Spread::of(&finished);
         row
+    }
+
+    /// How a sentence names it.
+    pub fn label(&self) -> String {
+        match (self.kind, self.component) {
+            (Kind::Ready, _) => "time to ready".to_owned(),
+            (Kind::Delay, component) => format!("the time before {component} started"),
+            (Kind::Boot, component) => format!("{component}'s boot"),
+            (Kind::Phase, APISERVER) => Quoted(&self.name).to_string(),
+            (Kind::Phase, component) => format!("{component}'s {}", Quoted(&self.name)),
+        }
     }
 
     fn finished(&self, run: usize) -> Option<f64> {

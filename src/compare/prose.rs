@@ -9,6 +9,7 @@ use crate::model::harmless::shortened;
 /// Stands on either side of a quotation. It cannot occur in one, whose control characters are escaped.
 const FENCE: char = '\0';
 const QUOTED_CHARACTERS: usize = 200;
+const LISTED: usize = 8;
 
 /// Puts a path, or any text of a log or a saved summary, into the `format!` of a [`Prose`].
 pub(super) struct Quoted<'a>(pub &'a str);
@@ -48,4 +49,15 @@ impl Serialize for Prose {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
+}
+
+/// None for an empty list.
+pub(super) fn listed(items: impl Iterator<Item = String>) -> Option<String> {
+    let mut items: Vec<String> = items.collect();
+    if items.len() > LISTED {
+        let more = items.len() - LISTED;
+        items.truncate(LISTED);
+        items.push(format!("and {more} more"));
+    }
+    (!items.is_empty()).then(|| items.join(", "))
 }

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::Input;
-use super::window::Window;
 use crate::model::process::{APISERVER, ETCD};
 use crate::summary::proto::{Boot, Bootstrap, Share, Summary};
 use crate::summary::units::between;
@@ -84,6 +83,15 @@ pub(super) struct Run<'a> {
     pub bootstrap: Option<&'a Bootstrap>,
     #[serde(skip)]
     pub measure: Measure,
+}
+
+/// Figures over a stretch that all runs cover.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Window {
+    /// Those that overlap it. Only their time inside it counts.
+    pub stalls: usize,
+    pub stall_ms: f64,
+    pub slow_ms: f64,
 }
 
 /// Figures that grow with the length of a log.

@@ -1,18 +1,8 @@
 //! Stalls and slow time over a stretch that all runs cover, since a longer log is not a worse one.
 
-use serde::Serialize;
-
-use super::run::{Run, rounded};
+use super::run::{Run, Window, rounded};
 use crate::summary::proto::Summary;
 use crate::summary::units::between;
-
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct Window {
-    /// Those that overlap it. Only their time inside it counts.
-    pub stalls: usize,
-    pub stall_ms: f64,
-    pub slow_ms: f64,
-}
 
 /// Milliseconds from a run's origin.
 type Stretch = (f64, f64);
