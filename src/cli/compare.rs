@@ -1,11 +1,12 @@
 //! `compare`: boots side by side, and a gate on the time to ready.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use super::Status;
 use super::args::ReadingArgs;
 use super::messages::{self, Confessor};
-use super::show::summarise_plan;
+use super::progress::while_reading;
 use crate::Replay;
 use crate::compare::{Comparison, Decision, Input, saved};
 use crate::report::input_name;
@@ -97,7 +98,11 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
 fn load(replay: &Replay, name: &str, confessor: &mut Confessor) -> (Option<Summary>, Status) {
     let mut plan = replay.plan();
     let Some(text) = plan.take_summary() else {
-        let replayed = summarise_plan(replay, plan);
+        let replayed = while_reading(
+            plan,
+            || ControlFlow::Continue(()),
+            |plan, progress| replay.summarise(plan, progress),
+        );
         let status = confessor.report(&replayed);
         return (replayed.has_records().then_some(replayed.summary), status);
     };

@@ -11,7 +11,7 @@ use super::progress::{Progress, while_reading};
 use crate::Replay;
 use crate::input::Plan;
 use crate::model::id::Id;
-use crate::replay::{self, Replayed};
+use crate::replay;
 
 /// Results are reported in order, so this many runs at most wait for a slow one.
 const RUNS_AT_A_TIME: usize = 64;
@@ -116,11 +116,11 @@ fn name_of(path: &Path) -> String {
 }
 
 /// Calls `work` for each replay, on every core, and `report` with each result in order.
-pub(super) fn replay_all(
+pub(super) fn replay_all<T: Send>(
     replays: &[Replay],
-    work: impl Fn(&Replay, Plan, replay::Progress<'_>) -> Replayed + Sync,
+    work: impl Fn(&Replay, Plan, replay::Progress<'_>) -> T + Sync,
     is_stopped: impl Fn() -> bool + Sync,
-    mut report: impl FnMut(&Replay, Replayed),
+    mut report: impl FnMut(&Replay, T),
 ) {
     let carry_on = || {
         if is_stopped() {
@@ -130,10 +130,10 @@ pub(super) fn replay_all(
         }
     };
     if let [replay] = replays {
-        let replayed = while_reading(replay.plan(), carry_on, |plan, progress| {
+        let result = while_reading(replay.plan(), carry_on, |plan, progress| {
             work(replay, plan, progress)
         });
-        return report(replay, replayed);
+        return report(replay, result);
     }
     let mut progress = Progress::of_runs(replays.len() as u64);
     for (turn, batch) in replays
@@ -142,7 +142,7 @@ pub(super) fn replay_all(
         .take_while(|_| !is_stopped())
     {
         progress.update((turn * RUNS_AT_A_TIME) as u64);
-        let results: Vec<Replayed> = batch
+        let results: Vec<T> = batch
             .par_iter()
             .with_max_len(1)
             .map(|replay| work(replay, replay.plan(), &mut |_| carry_on()))
@@ -151,7 +151,7 @@ pub(super) fn replay_all(
             batch
                 .iter()
                 .zip(results)
-                .for_each(|(replay, replayed)| report(replay, replayed))
+                .for_each(|(replay, result)| report(replay, result))
         });
     }
 }

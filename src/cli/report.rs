@@ -1,13 +1,11 @@
 //! `report`: one HTML file to attach to a CI run.
 
 use std::fs;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::Status;
 use super::args::{InputArgs, refuse_to_overwrite};
 use super::messages::{self, Confessor};
-use super::progress::while_reading;
+use super::{Status, fleet};
 use crate::report::html::{self, Cluster, Requests};
 
 /// Write one HTML file with the verdict, the boot and a timeline of slow requests. It works offline
@@ -35,22 +33,22 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
     let mut status = Status::Done;
     let (mut clusters, mut unread) = (Vec::new(), Vec::new());
     let replays = args.input.replays()?;
-    for replay in &replays {
-        let (replayed, requests) = while_reading(
-            replay.plan(),
-            || ControlFlow::Continue(()),
-            |plan, progress| replay.observe(plan, Requests::one_of(replays.len()), progress),
-        );
-        status = status.max(confessor.report(&replayed));
-        if replayed.has_records() {
-            clusters.push(Cluster {
-                summary: replayed.summary,
-                requests,
-            });
-        } else {
-            unread.extend(replayed.summary.inputs);
-        }
-    }
+    fleet::replay_all(
+        &replays,
+        |replay, plan, progress| replay.observe(plan, Requests::one_of(replays.len()), progress),
+        || false,
+        |_, (replayed, requests)| {
+            status = status.max(confessor.report(&replayed));
+            if replayed.has_records() {
+                clusters.push(Cluster {
+                    summary: replayed.summary,
+                    requests,
+                });
+            } else {
+                unread.extend(replayed.summary.inputs);
+            }
+        },
+    );
     if clusters.is_empty() {
         return Ok(status);
     }

@@ -1,12 +1,8 @@
 //! `show`: where the time went, with no back end.
 
-use std::ops::ControlFlow;
-
 use super::args::InputArgs;
 use super::messages::{self, Confessor};
-use super::progress::while_reading;
 use super::{Status, fleet};
-use crate::input::Plan;
 use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
 use crate::{Replay, Summary};
@@ -50,17 +46,4 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
     };
     fleet::replay_all(&args.input.replays()?, Replay::summarise, || false, report);
     Ok(status)
-}
-
-/// With a progress bar.
-pub(super) fn summarise(replay: &Replay) -> Replayed {
-    summarise_plan(replay, replay.plan())
-}
-
-pub(super) fn summarise_plan(replay: &Replay, plan: Plan) -> Replayed {
-    while_reading(
-        plan,
-        || ControlFlow::Continue(()),
-        |plan, progress| replay.summarise(plan, progress),
-    )
 }

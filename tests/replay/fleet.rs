@@ -75,6 +75,18 @@ fn a_bad_run_fails_the_command_and_stops_no_other() {
 }
 
 #[test]
+fn a_report_keeps_the_order_of_its_runs_past_a_bad_one() {
+    let fleet = fleet(5);
+    std::fs::write(fleet.path().join("run-1.tar.gz"), b"\x1f\x8b broken").unwrap();
+    let folder = fleet.path().to_str().unwrap();
+    let report = run(&["report", "--output", "-", "--runs-in", folder], "");
+    assert_eq!(report.code, 1);
+    assert!(report.stdout.contains("run-1.tar.gz"));
+    let place = |run| report.stdout.find(&format!("run-{run}/")).unwrap();
+    assert!((0..5).map(place).is_sorted());
+}
+
+#[test]
 fn a_folder_with_no_runs_is_an_error_and_a_report_names_the_runs_it_lacks() {
     let empty = fleet(0);
     assert_eq!(

@@ -7,24 +7,36 @@ use anyhow::Context;
 use tempfile::NamedTempFile;
 
 use crate::Replay;
-use crate::cli::show::summarise;
+use crate::cli::fleet;
 use crate::input;
 use crate::model::time::SECOND;
 
 /// Returns the copies of inputs that can be read only once, which must outlive the replays.
 pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile>> {
     let mut copies = Vec::new();
-    for replay in replays {
+    for replay in replays.iter_mut() {
         for path in replay.paths.iter_mut().filter(|path| is_pipe(path)) {
             let copy = copy_of(path)
                 .with_context(|| format!("cannot keep a copy of {}", path.display()))?;
             *path = copy.path().to_owned();
             copies.push(copy);
         }
-        if let Some((_, end)) = summarise(replay).accounts.reach {
-            let now = input::now();
-            replay.shift = (now - end).div_euclid(SECOND) * SECOND;
-        }
+    }
+    let mut shifts = Vec::new();
+    fleet::replay_all(
+        replays,
+        Replay::summarise,
+        || false,
+        |_, replayed| {
+            let age = replayed
+                .accounts
+                .reach
+                .map_or(0, |(_, end)| input::now() - end);
+            shifts.push(age.div_euclid(SECOND) * SECOND);
+        },
+    );
+    for (replay, shift) in replays.iter_mut().zip(shifts) {
+        replay.shift = shift;
     }
     Ok(copies)
 }
