@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use super::Status;
-use super::args::ReadingArgs;
-use super::messages::{self, Confessor};
+use super::caveats::Caveats;
+use super::inputs::ReadingArgs;
 use super::progress::while_reading;
+use super::{Status, messages};
 use crate::Replay;
 use crate::compare::{Comparison, Decision, Input, saved};
 use crate::report::input_name;
@@ -60,13 +60,13 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
-    let mut confessor = Confessor::new(args.reading.strict);
+    let mut caveats = Caveats::new(args.reading.strict);
     let mut status = Status::Done;
     let mut inputs = Vec::new();
     for path in std::iter::once(&args.baseline).chain(&args.paths) {
         let replay = args.reading.replay(std::slice::from_ref(path))?;
         let name = path.display().to_string();
-        let (summary, read) = load(&replay, input_name(&name), &mut confessor);
+        let (summary, read) = load(&replay, input_name(&name), &mut caveats);
         status = status.max(read);
         inputs.push(Input {
             path: name,
@@ -95,7 +95,7 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
 }
 
 /// The summary of one run, saved or made now.
-fn load(replay: &Replay, name: &str, confessor: &mut Confessor) -> (Option<Summary>, Status) {
+fn load(replay: &Replay, name: &str, caveats: &mut Caveats) -> (Option<Summary>, Status) {
     let mut plan = replay.plan();
     let Some(text) = plan.take_summary() else {
         let replayed = while_reading(
@@ -103,7 +103,7 @@ fn load(replay: &Replay, name: &str, confessor: &mut Confessor) -> (Option<Summa
             || ControlFlow::Continue(()),
             |plan, progress| replay.summarise(plan, progress),
         );
-        let status = confessor.report(&replayed);
+        let status = caveats.report(&replayed);
         return (replayed.has_records().then_some(replayed.summary), status);
     };
     plan.failures.iter().for_each(messages::error);

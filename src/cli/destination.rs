@@ -139,11 +139,15 @@ fn parse_retry_limit(text: &str) -> Result<RetryLimit, &'static str> {
     match text {
         "forever" => Ok(RetryLimit::Forever),
         "0" => Ok(RetryLimit::Within(Duration::ZERO)),
-        _ => (text.parse::<jiff::SignedDuration>().ok())
-            .and_then(|duration| duration.try_into().ok())
+        _ => parse_duration(text)
             .map(RetryLimit::Within)
             .ok_or("expected a duration such as 30s or 5m, or forever"),
     }
+}
+
+/// Any that is not negative, such as `30s` or `1h 30m`.
+pub(super) fn parse_duration(text: &str) -> Option<Duration> {
+    text.parse::<jiff::SignedDuration>().ok()?.try_into().ok()
 }
 
 #[cfg(test)]

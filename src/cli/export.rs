@@ -8,10 +8,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use opentelemetry_sdk::resource::{EnvResourceDetector, ResourceDetector};
 
 use self::receipt::Receipt;
-use super::args::{InputArgs, refuse_to_overwrite};
+use super::caveats::Caveats;
 use super::destination::DestinationArgs;
-use super::messages::{self, Confessor};
-use super::{Status, fleet};
+use super::inputs::{InputArgs, refuse_to_overwrite};
+use super::{Status, fleet, messages};
 use crate::Layout;
 use crate::export::{Destination, Exporter};
 use crate::layout::SpanSink;
@@ -70,7 +70,7 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
     if let Destination::File(output) = &destination {
         refuse_to_overwrite(output, args.input.all_paths())?;
     }
-    let receipt = Receipt::new(&destination, args.ui.clone());
+    let receipt = Receipt::new(&destination, args.ui.clone(), args.shift_to_now);
     let exporter = match Exporter::start(destination) {
         Ok(exporter) => exporter,
         Err(error) => {
@@ -92,14 +92,14 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
         receipt,
         has_failed: false,
     });
-    let mut confessor = Confessor::new(args.input.reading.strict);
+    let mut caveats = Caveats::new(args.input.reading.strict);
     let (mut status, mut reported, mut has_records) = (Status::Done, 0, replays.is_empty());
     fleet::replay_all(
         &replays,
         |replay, plan, progress| replay.write_spans(plan, &sender, progress).0,
         || lock(&sender).has_failed,
         |_, replayed| {
-            status = status.max(confessor.report(&replayed));
+            status = status.max(caveats.report(&replayed));
             reported += 1;
             has_records |= replayed.has_records();
             lock(&sender).receipt.hear(&replayed);

@@ -13,9 +13,9 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use self::rate_limit::RateLimit;
-use super::args::{ReadingArgs, refuse_to_overwrite};
-use super::destination::DestinationArgs;
+use super::destination::{DestinationArgs, parse_duration};
 use super::export::environment_resource;
+use super::inputs::{ReadingArgs, refuse_to_overwrite};
 use super::{Status, messages};
 use crate::export::{Destination, ExportError, RetryLimit};
 use crate::follow::{self, Outcome, Settings};
@@ -146,8 +146,7 @@ fn conclude(outcome: &Outcome, strict: bool) -> Status {
 }
 
 fn parse_drain(text: &str) -> Result<Duration, &'static str> {
-    (text.parse::<jiff::SignedDuration>().ok())
-        .and_then(|duration| duration.try_into().ok())
+    parse_duration(text)
         .filter(|duration| *duration <= LONGEST_DRAIN)
         .ok_or("expected a duration such as 10s or 2m, of at most 24h")
 }

@@ -1,8 +1,5 @@
 //! Shell completions and the man page, generated from the flags.
 
-use clap::CommandFactory;
-
-use super::args::Command;
 use super::{Status, messages};
 
 /// Print a completion script for a shell
@@ -25,21 +22,21 @@ pub(super) struct ManArgs {
     folder: std::path::PathBuf,
 }
 
-pub(super) fn completions(args: &CompletionsArgs) -> Status {
+pub(super) fn completions(args: &CompletionsArgs, mut program: clap::Command) -> Status {
     // The generator panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(
         args.shell,
-        &mut Command::command(),
+        &mut program,
         env!("CARGO_PKG_NAME"),
         &mut script,
     );
     messages::print(&String::from_utf8_lossy(&script))
 }
 
-pub(super) fn man(args: &ManArgs) -> Status {
+pub(super) fn man(args: &ManArgs, program: clap::Command) -> Status {
     let written = std::fs::create_dir_all(&args.folder)
-        .and_then(|()| clap_mangen::generate_to(Command::command(), &args.folder));
+        .and_then(|()| clap_mangen::generate_to(program, &args.folder));
     match written {
         Ok(()) => Status::Done,
         Err(cause) => {

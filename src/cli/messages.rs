@@ -1,6 +1,5 @@
-//! Everything that goes to standard error.
+//! Writes results to standard output, and everything else to standard error.
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
@@ -12,11 +11,7 @@ use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
 use super::Status;
-use crate::Error;
 use crate::model::harmless::Harmless;
-use crate::replay::Replayed;
-use crate::report::describe_problem;
-use crate::summary::units::count;
 
 /// Sends this crate's diagnostics to standard error, as a command-line tool words them.
 pub(super) fn install() {
@@ -60,68 +55,6 @@ pub(super) fn warning(message: &impl Display) {
 
 pub(super) fn note(message: &impl Display) {
     tracing::info!("{}", Harmless(&message.to_string()));
-}
-
-/// Owns up to what replays could not read, saying each assumption once.
-pub(super) struct Confessor {
-    strict: bool,
-    assumed: BTreeSet<String>,
-}
-
-impl Confessor {
-    pub fn new(strict: bool) -> Confessor {
-        Confessor {
-            strict,
-            assumed: BTreeSet::new(),
-        }
-    }
-
-    pub fn report(&mut self, replayed: &Replayed) -> Status {
-        let (summary, accounts) = (&replayed.summary, &replayed.accounts);
-        accounts.failures.iter().for_each(error);
-        if !replayed.has_records() && !accounts.was_stopped {
-            if accounts.failures.len() < summary.inputs.len() || !accounts.empty_inputs.is_empty() {
-                error(&format!(
-                    "{}: {}",
-                    Error::NoRecords,
-                    summary.inputs.join(", ")
-                ));
-            }
-            return Status::Failed;
-        }
-        if accounts.passed_over > 0 {
-            note(&format!(
-                "note: Passed over {}.",
-                count(accounts.passed_over, "binary file")
-            ));
-        }
-        for name in &accounts.empty_inputs {
-            warning(&format!(
-                "{name} holds no record of a Kubernetes or etcd log"
-            ));
-        }
-        summary
-            .problems
-            .iter()
-            .for_each(|problem| warning(&describe_problem(problem)));
-        for assumption in summary
-            .assumptions
-            .iter()
-            .filter(|assumption| self.assumed.insert((*assumption).clone()))
-        {
-            note(&format!("note: {assumption}"));
-        }
-        let is_damaged = accounts
-            .tally
-            .problems
-            .keys()
-            .any(|problem| problem.is_damage());
-        if !accounts.failures.is_empty() || (self.strict && is_damaged) {
-            Status::Failed
-        } else {
-            Status::Done
-        }
-    }
 }
 
 /// Writes a result. A reader that has seen enough and closed the pipe is no failure.

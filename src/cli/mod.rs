@@ -1,12 +1,14 @@
 //! The command line: flags into checked settings, and exit codes.
 
-mod args;
+mod caveats;
+mod command;
 mod compare;
 mod destination;
 mod export;
 mod fleet;
 #[cfg(unix)]
 mod follow;
+mod inputs;
 mod manual;
 mod messages;
 mod progress;
@@ -15,7 +17,9 @@ mod show;
 
 use std::process::ExitCode;
 
-use args::Command;
+use clap::CommandFactory;
+
+use command::Command;
 
 /// How a command ended. The numbers are part of the contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +32,7 @@ enum Status {
 
 /// The whole of the `kube-retrace` binary. It is no part of the library's interface.
 pub fn main() -> ExitCode {
-    let command = args::parse(std::env::args_os().collect());
+    let command = command::parse(std::env::args_os().collect());
     match &command {
         #[cfg(unix)]
         Command::Follow(args) => follow::install_log(args),
@@ -41,8 +45,8 @@ pub fn main() -> ExitCode {
         Command::Export(args) => export::run(&args),
         #[cfg(unix)]
         Command::Follow(args) => follow::run(&args),
-        Command::Completions(args) => Ok(manual::completions(&args)),
-        Command::Man(args) => Ok(manual::man(&args)),
+        Command::Completions(args) => Ok(manual::completions(&args, Command::command())),
+        Command::Man(args) => Ok(manual::man(&args, Command::command())),
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         messages::error(&format!("{error:#}"));

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::args::{InputArgs, refuse_to_overwrite};
-use super::messages::{self, Confessor};
-use super::{Status, fleet};
+use super::caveats::Caveats;
+use super::inputs::{InputArgs, refuse_to_overwrite};
+use super::{Status, fleet, messages};
 use crate::report::html::{self, Cluster, Requests};
 
 /// Write one HTML file with the verdict, the boot and a timeline of slow requests. It works offline
@@ -29,7 +29,7 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
         refuse_to_overwrite(&args.output, args.input.all_paths())?;
     }
 
-    let mut confessor = Confessor::new(args.input.reading.strict);
+    let mut caveats = Caveats::new(args.input.reading.strict);
     let mut status = Status::Done;
     let (mut clusters, mut unread) = (Vec::new(), Vec::new());
     let replays = args.input.replays()?;
@@ -38,7 +38,7 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
         |replay, plan, progress| replay.observe(plan, Requests::one_of(replays.len()), progress),
         || false,
         |_, (replayed, requests)| {
-            status = status.max(confessor.report(&replayed));
+            status = status.max(caveats.report(&replayed));
             if replayed.has_records() {
                 clusters.push(Cluster {
                     summary: replayed.summary,

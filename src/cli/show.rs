@@ -1,8 +1,8 @@
 //! `show`: where the time went, with no back end.
 
-use super::args::InputArgs;
-use super::messages::{self, Confessor};
-use super::{Status, fleet};
+use super::caveats::Caveats;
+use super::inputs::InputArgs;
+use super::{Status, fleet, messages};
 use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
 use crate::{Replay, Summary};
@@ -31,10 +31,10 @@ enum Format {
 }
 
 pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
-    let mut confessor = Confessor::new(args.input.reading.strict);
+    let mut caveats = Caveats::new(args.input.reading.strict);
     let mut status = Status::Done;
     let report = |replay: &Replay, replayed: Replayed| {
-        status = status.max(confessor.report(&replayed));
+        status = status.max(caveats.report(&replayed));
         if replayed.has_records() {
             let summary = Summary(replayed.summary);
             status = status.max(messages::print(&match (args.format, &replay.run_name) {

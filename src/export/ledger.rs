@@ -59,7 +59,7 @@ impl Ledger {
     }
 
     pub(super) fn delivery(&self, handed_in: u64) -> Delivery {
-        let mut delivery = self.entries().delivery.clone();
+        let mut delivery = self.answers();
         delivery.unsent = handed_in - delivery.accepted - delivery.rejected;
         delivery
     }

@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::cli::{Status, messages};
-use crate::export::{Delivery, Destination};
+use crate::export::{Delivery, Destination, ExportError};
 use crate::input;
 use crate::model::span::{Span, Value};
 use crate::model::time::{HOUR, MINUTE, Nanos};
@@ -29,7 +29,7 @@ pub(super) struct Receipt {
 }
 
 impl Receipt {
-    pub fn new(destination: &Destination, ui: Option<Url>) -> Receipt {
+    pub fn new(destination: &Destination, ui: Option<Url>, is_shifted: bool) -> Receipt {
         Receipt {
             destination: destination.to_string(),
             is_network: destination.is_network(),
@@ -37,7 +37,7 @@ impl Receipt {
             traces: 0,
             reach: None,
             landmarks: Vec::new(),
-            is_shifted: false,
+            is_shifted,
             was_stopped: false,
             no_blocks: None,
         }
@@ -50,10 +50,6 @@ impl Receipt {
         self.traces += 1;
         let (start, end) = self.reach.get_or_insert((span.start, span.end));
         (*start, *end) = (span.start.min(*start), span.end.max(*end));
-        self.is_shifted |= span
-            .attributes
-            .last()
-            .is_some_and(|(key, _)| *key == "retrace.shift_ms");
         if let Some((_, Value::Text(kind))) = span.attributes.first()
             && matches!(kind.as_ref(), "bootstrap" | "settling")
             && self.landmarks.len() < LISTED_TRACES
@@ -80,11 +76,7 @@ impl Receipt {
     }
 
     pub fn print(self, delivery: &Delivery) -> Status {
-        if delivery
-            .error
-            .as_ref()
-            .is_some_and(|error| error.is_closed_pipe())
-        {
+        if (delivery.error.as_ref()).is_some_and(ExportError::is_closed_pipe) {
             return Status::Done;
         }
         for message in &delivery.messages {

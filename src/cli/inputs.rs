@@ -1,57 +1,13 @@
-//! The commands and their flags.
+//! The flags that say which logs are read, and how.
 
-use std::ffi::OsString;
+mod runs;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser};
-
-use super::compare::CompareArgs;
-use super::export::ExportArgs;
-use super::fleet::FleetArgs;
-use super::manual::{CompletionsArgs, ManArgs};
-use super::report::ReportArgs;
-use super::show::ShowArgs;
+use self::runs::FleetArgs;
 use crate::{Error, Replay};
-
-/// Rebuilds OpenTelemetry traces from kube-apiserver and etcd logs, and shows where the time went
-#[derive(Debug, Parser)]
-#[command(
-    name = "kube-retrace",
-    version,
-    after_help = "\
-Examples:
-  kube-retrace apiserver.log etcd.log
-  kube-retrace export --endpoint http://localhost:4317 kind-logs.tar.gz
-
-With no command, the arguments go to `show`.
-Exit status: 0 done, 1 an input or the export failed, 2 usage, 3 compare found a regression."
-)]
-pub(super) enum Command {
-    Show(ShowArgs),
-    Export(Box<ExportArgs>),
-    #[cfg(unix)]
-    Follow(Box<super::follow::FollowArgs>),
-    Report(ReportArgs),
-    Compare(CompareArgs),
-    Completions(CompletionsArgs),
-    Man(ManArgs),
-}
-
-pub(super) fn parse(mut arguments: Vec<OsString>) -> Command {
-    let is_command = |word: &str| {
-        matches!(word, "help" | "-h" | "--help" | "-V" | "--version")
-            || Command::command().find_subcommand(word).is_some()
-    };
-    if arguments
-        .get(1)
-        .is_some_and(|first| !first.to_str().is_some_and(is_command))
-    {
-        arguments.insert(1, "show".into());
-    }
-    Command::parse_from(arguments)
-}
 
 /// The logs to replay.
 #[derive(Debug, clap::Args)]
@@ -64,7 +20,7 @@ pub(super) struct InputArgs {
     pub reading: ReadingArgs,
 
     #[command(flatten)]
-    pub fleet: FleetArgs,
+    fleet: FleetArgs,
 }
 
 /// How any command reads a log.
