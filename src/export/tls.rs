@@ -62,8 +62,10 @@ impl fmt::Debug for Tls {
 }
 
 fn trusting(roots: RootCertStore) -> ConfigBuilder<ClientConfig, WantsClientCert> {
-    // Deprecated for having no post-quantum key exchange, but much lighter to build than AWS-LC.
-    #[allow(deprecated)]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but is much lighter to build than AWS-LC"
+    )]
     let provider = rustls::crypto::ring::default_provider();
     ClientConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()

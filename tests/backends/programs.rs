@@ -111,7 +111,7 @@ impl Jaeger {
             .enable_all()
             .build()
             .unwrap();
-        #[allow(deprecated, reason = "ring is the only provider that is built")]
+        #[expect(deprecated, reason = "ring is the only provider that is built")]
         let no_tls = rustls::ClientConfig::builder()
             .with_root_certificates(rustls::RootCertStore::empty())
             .with_no_client_auth();

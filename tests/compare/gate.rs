@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{EXAMPLE, run, shared};
+use crate::binary::{EXAMPLE, run};
 use crate::runs::{
     apiserver, as_json, assert_says, boot, bootstrap, compare, of_boots, ready_by, summary,
 };
+use crate::shared::shared;
 
 #[track_caller]
 fn assert_gate(runs: &[Value], code: i32, reason: &str) {

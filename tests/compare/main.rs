@@ -1,12 +1,13 @@
 //! `compare` of the built binary: its table, its gate, and the summaries that it reads.
 
+#[path = "../support/binary.rs"]
+mod binary;
 mod gate;
-#[allow(dead_code)]
-#[path = "../replay/harness.rs"]
-mod harness;
 mod markdown;
 mod runs;
 mod saved;
+#[path = "../support/shared.rs"]
+mod shared;
 #[path = "../support/skip.rs"]
 mod skip;
 mod table;

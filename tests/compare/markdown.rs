@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 
-use crate::harness::run;
+use crate::binary::run;
 use crate::runs::{boot, compare, of_boots, ready_by, save};
 
 const HOSTILE: &str =

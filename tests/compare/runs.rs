@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::harness::{Run, clock, items, run};
+use crate::binary::{Run, items, run};
 
 pub const FIXTURE: &str = "tests/fixtures/summary-v1.json";
 
 pub fn time(ms: i64) -> String {
-    format!("2026-03-02T{}Z", clock(ms))
+    let noon: Timestamp = "2026-03-02T12:00:00Z".parse().unwrap();
+    format!("{:.3}", noon + SignedDuration::from_millis(ms))
 }
 
 /// A phase named `a + b` covers both.
@@ -32,7 +34,10 @@ pub fn apiserver(outcome: &str, start: i64, length: i64) -> Value {
 /// It ends as its last boot does.
 pub fn bootstrap(boots: &[Value]) -> Value {
     let (first, last) = (&boots[0], boots.last().unwrap());
-    let start = |boot: &Value| crate::harness::nanos(boot["start"].as_str().unwrap()) / 1_000_000;
+    let start = |boot: &Value| {
+        let time: Timestamp = boot["start"].as_str().unwrap().parse().unwrap();
+        time.as_millisecond()
+    };
     let length = start(last) - start(first) + last["duration_ms"].as_i64().unwrap();
     json!({
         "start": first["start"],

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::harness::{EXAMPLE, Run, read_json, run, summary};
+use crate::binary::{EXAMPLE, Run, run, summary};
 use crate::runs::{FIXTURE, save};
+use crate::shared::read_json;
 
 fn against_fixture(saved: impl AsRef<[u8]>) -> Run {
     run(

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{run, shared};
+use crate::binary::run;
 use crate::runs::{apiserver, as_json, assert_says, boot, compare, of_boots, ready_by, row, time};
+use crate::shared::shared;
 
 #[test]
 fn the_corpus_gives_its_known_table() {

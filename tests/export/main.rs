@@ -6,6 +6,7 @@ mod delivery;
 mod file;
 #[path = "../support/otlp.rs"]
 mod otlp;
+#[path = "../support/server.rs"]
 mod server;
 mod settings;
 mod tls;

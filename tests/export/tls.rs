@@ -14,7 +14,7 @@ use crate::server::{PROTOCOLS, Protocol, Server};
 
 const LOOPBACK: &str = "127.0.0.1";
 
-#[allow(deprecated, reason = "ring is the only provider that is built")]
+#[expect(deprecated, reason = "ring is the only provider that is built")]
 fn server(protocol: Protocol, identity: &Identity, clients: Option<&Authority>) -> Server {
     let verifier = clients.map_or_else(WebPkiClientVerifier::no_client_auth, |authority| {
         let mut roots = RootCertStore::empty();

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::follower::{Follower, Node, append, parse_lines, requests};
-use crate::otlp::{assert_same_spans, run};
+use crate::follower::{Follower, Node, append, requests};
+use crate::otlp::{assert_same_spans, parse_lines, run};
 use crate::server::{Protocol::Http, Server};
 
 const FIXTURE: &[u8] = include_bytes!("../fixtures/checkpoint-v1");

@@ -10,11 +10,10 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
-use opentelemetry_proto::tonic::trace::v1::TracesData;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::otlp::{self, FlatSpan, Run, flatten};
+use crate::otlp::{self, FlatSpan, Run, parse_lines};
 use crate::workload::{SECOND, START, request};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kube-retrace");
@@ -43,11 +42,6 @@ pub fn append(path: &Path, bytes: impl AsRef<[u8]>) -> File {
     let mut file = file.unwrap();
     file.write_all(bytes.as_ref()).unwrap();
     file
-}
-
-pub fn parse_lines(text: &str) -> Vec<FlatSpan> {
-    let requests = (text.lines()).map(|line| serde_json::from_str::<TracesData>(line).unwrap());
-    flatten(requests.flat_map(|request| request.resource_spans))
 }
 
 pub fn exported(path: &Path) -> Vec<FlatSpan> {

@@ -7,11 +7,11 @@ mod checkpoint;
 mod delivery;
 mod follower;
 mod operating;
-#[allow(dead_code, reason = "shared with the tests of export")]
+#[expect(dead_code, reason = "shared with the tests of export")]
 #[path = "../support/otlp.rs"]
 mod otlp;
-#[allow(dead_code, reason = "shared with the tests of export")]
-#[path = "../export/server.rs"]
+#[expect(dead_code, reason = "shared with the tests of export")]
+#[path = "../support/server.rs"]
 mod server;
 #[path = "../support/workload.rs"]
 mod workload;

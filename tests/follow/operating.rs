@@ -6,8 +6,8 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::follower::{BINARY, Follower, LOG, Node, append, exported, parse_lines, requests};
-use crate::otlp::{EXAMPLE, assert_same_spans, run};
+use crate::follower::{BINARY, Follower, LOG, Node, append, exported, requests};
+use crate::otlp::{EXAMPLE, assert_same_spans, parse_lines, run};
 use crate::workload::{START, boot, zap};
 
 fn follow(path: impl AsRef<Path>) -> Command {

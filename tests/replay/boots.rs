@@ -1,6 +1,6 @@
 //! Boots, and which of them belong together.
 
-use crate::harness::{EXAMPLE, Spans, at, klog, names, zap};
+use crate::harness::{EXAMPLE, Spans, assert_says, at, klog, names, zap};
 
 fn start(ms: i64, version: &str) -> String {
     klog(ms, "external host was not specified, using 192.0.2.11")
@@ -182,11 +182,7 @@ fn last_words_without_a_stamp_fail_the_boot() {
 fn a_boot_without_its_first_lines_is_counted_and_not_drawn() {
     let spans = spans(&ready(0).lines().skip(3).collect::<Vec<_>>().join("\n"));
     assert!(spans.all.is_empty());
-    assert!(
-        spans.stderr.contains("first lines are not in the log"),
-        "{}",
-        spans.stderr
-    );
+    assert_says(&spans.stderr, "first lines are not in the log");
 }
 
 #[test]

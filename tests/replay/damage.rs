@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use crate::harness::{
-    EXAMPLE, Spans, at, block, clock, etcd_trace, get, klog, names, run, summary,
+    EXAMPLE, Spans, assert_says, at, block, clock, etcd_trace, get, klog, names, run, summary,
 };
 
 fn good(number: i64) -> String {
@@ -48,11 +48,7 @@ fn one(code: &str, line: &str) -> Vec<(String, u64, String)> {
 fn a_missing_file_fails_and_the_others_are_still_read() {
     let run = run(&["no-such.log", EXAMPLE], "");
     assert_eq!(run.code, 1);
-    assert!(
-        run.stderr.contains("cannot read no-such.log"),
-        "{}",
-        run.stderr
-    );
+    assert_says(&run.stderr, "cannot read no-such.log");
     assert!(run.stdout.starts_with("Ready by 7.36 s"));
 }
 
@@ -61,16 +57,8 @@ fn an_unrelated_input_is_a_warning_beside_a_log_and_an_error_alone() {
     for text in ["", "hello\nworld\n"] {
         let (alone, beside) = (run(&["-"], text), run(&["-", EXAMPLE], text));
         assert_eq!((alone.code, alone.stdout.as_str(), beside.code), (1, "", 0));
-        assert!(
-            alone.stderr.contains("no input holds a record"),
-            "{}",
-            alone.stderr
-        );
-        assert!(
-            beside.stderr.contains("holds no record"),
-            "{}",
-            beside.stderr
-        );
+        assert_says(&alone.stderr, "no input holds a record");
+        assert_says(&beside.stderr, "holds no record");
     }
 }
 
@@ -232,7 +220,7 @@ fn absurd_numbers_give_no_span() {
     ] {
         let spans = Spans::of_text(&(good(1).replace(sane, absurd) + &good(2)));
         assert_eq!(spans.all.len(), 1, "{absurd}");
-        assert!(spans.stderr.contains("damaged record"), "{}", spans.stderr);
+        assert_says(&spans.stderr, "damaged record");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use tempfile::TempDir;
 
-use crate::harness::{APISERVER, ETCD, Spans, run};
+use crate::harness::{APISERVER, ETCD, Spans, assert_says, run};
 
 /// Runs that all hold the same logs, so that nothing but their names keeps them apart.
 fn fleet(runs: usize) -> TempDir {
@@ -57,11 +57,7 @@ fn a_bad_run_fails_the_command_and_stops_no_other() {
     let folder = fleet.path().to_str().unwrap();
     let exported = run(&["export", "--output", "-", "--runs-in", folder], "");
     assert_eq!(exported.code, 1);
-    assert!(
-        exported.stderr.contains("run-0.tar.gz"),
-        "{}",
-        exported.stderr
-    );
+    assert_says(&exported.stderr, "run-0.tar.gz");
     assert_eq!(Spans::read(exported).of_kind("bootstrap").len(), 2);
 
     let shown = run(&["--format", "json", "--runs-in", folder], "").stdout;

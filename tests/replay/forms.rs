@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{APISERVER, ETCD, Spans, block, clock, etcd_trace, get, klog, names};
+use crate::harness::{
+    APISERVER, ETCD, Spans, assert_says, block, clock, etcd_trace, get, klog, names,
+};
 
 const OLD: &str = "\
 I0113 06:36:47.715589       1 trace.go:116] Trace[13]: \"List\" url:/api/v1/pods (started: 2020-01-13 06:36:47.140228694 +0000 UTC m=+14.5) (total time: 575.329719ms):
@@ -85,7 +87,7 @@ fn text_after_a_record_is_no_part_of_it() {
 fn a_step_cut_in_its_name_is_counted() {
     let spans = Spans::of_text(&OLD[..OLD.find("m storage").unwrap()]);
     assert_eq!(names(&spans.all), ["List pods", "A step of our own"]);
-    assert!(spans.stderr.contains("damaged line"), "{}", spans.stderr);
+    assert_says(&spans.stderr, "damaged line");
 }
 
 #[test]
@@ -125,7 +127,7 @@ fn doubled_quotes_are_undone() {
     let still_doubled = get(1, "/a", 0, 600) + &get(2, "/a", 0, 600).replace('"', "\"\"");
     let spans = Spans::of_text(&still_doubled);
     assert_eq!(spans.all.len(), 1);
-    assert!(spans.stderr.contains("damaged record"), "{}", spans.stderr);
+    assert_says(&spans.stderr, "damaged record");
 }
 
 #[test]

@@ -1,60 +1,17 @@
-//! Runs the binary, reads its spans, and checks what must hold of every trace.
+//! Reads the binary's spans, and checks what must hold of every trace.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
 
-use assert_cmd::Command;
 use serde_json::Value;
 
-pub const EXAMPLE: &str = "examples/cluster-1.29";
-pub const APISERVER: &str = include_str!("../../examples/cluster-1.29/apiserver.log");
-pub const ETCD: &str = include_str!("../../examples/cluster-1.29/etcd.log");
+pub use crate::binary::*;
+pub use crate::logs::*;
+pub use crate::shared::*;
+
 pub const MS: i64 = 1_000_000;
-
-pub struct Run {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-pub fn run(args: &[&str], stdin: impl AsRef<[u8]>) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kube-retrace"));
-    // The reader's own zone must not matter.
-    command.env_clear().env("TZ", "America/Denver").args(args);
-    let output = command.write_stdin(stdin.as_ref()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run {
-        code: output.status.code().unwrap(),
-        stdout: text(output.stdout),
-        stderr: text(output.stderr),
-    }
-}
-
-pub fn summary(args: &[&str], stdin: impl AsRef<[u8]>) -> Value {
-    let run = run(&[&["show", "--format", "json"], args].concat(), stdin);
-    assert_eq!(run.code, 0, "{}", run.stderr);
-    serde_json::from_str(&run.stdout).unwrap()
-}
-
-/// A file or folder of `../shared`, or else a skipped test.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = Path::new("../shared").join(path);
-    if !path.exists() {
-        crate::skip::skip(&format!("{} is missing", path.display()));
-    }
-    path.exists().then_some(path)
-}
-
-pub fn read_json(path: impl AsRef<Path>) -> Value {
-    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
-}
 
 pub fn nanos(time: &str) -> i64 {
     time.parse::<jiff::Timestamp>().unwrap().as_nanosecond() as i64
-}
-
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -167,6 +124,11 @@ impl Spans {
     }
 }
 
+#[track_caller]
+pub fn assert_says(stderr: &str, words: &str) {
+    assert!(stderr.contains(words), "no {words:?} in:\n{stderr}");
+}
+
 pub fn names<'a>(spans: impl IntoIterator<Item = &'a Span>) -> Vec<&'a str> {
     spans.into_iter().map(|span| span.name.as_str()).collect()
 }
@@ -230,42 +192,8 @@ fn assert_sound(spans: &[Span]) {
     );
 }
 
-/// `12:00:00.000` plus some milliseconds, on 2 March 2026.
-pub fn clock(ms: i64) -> String {
-    let time = jiff::civil::time(12, 0, 0, 0) + jiff::SignedDuration::from_millis(ms);
-    format!("{time:.3}")
-}
-
 pub fn at(ms: i64) -> i64 {
     nanos("2026-03-02T12:00:00Z") + ms * MS
-}
-
-pub fn klog(ms: i64, message: &str) -> String {
-    format!("I0302 {}000       1 file.go:1] {message}\n", clock(ms))
-}
-
-/// A block of today's form. `inner` are its lines without their prefix.
-pub fn block(number: i64, head: &str, start: i64, length: i64, inner: &[String]) -> String {
-    let header = format!(
-        "Trace[{number}]: {head} (02-Mar-2026 {}) (total time: {length}ms):",
-        clock(start)
-    );
-    let end = format!("[{length}ms] [{length}ms] END");
-    let lines = inner
-        .iter()
-        .chain([&end])
-        .map(|line| format!("Trace[{number}]: {line}\n"));
-    klog(start + length, &header) + &lines.collect::<String>()
-}
-
-pub fn get(number: i64, url: &str, start: i64, length: i64) -> String {
-    block(
-        number,
-        &format!("\"Get\" url:{url},user-agent:kubectl/v1.30,verb:GET"),
-        start,
-        length,
-        &[],
-    )
 }
 
 /// An etcd record. `fields` is JSON that follows its message.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::harness::{EXAMPLE, MS, Spans, block, clock, get, names};
+use crate::harness::{EXAMPLE, MS, Spans, assert_says, block, clock, get, names};
 
 #[test]
 fn the_requests_layout_has_the_same_spans_with_links_for_nesting() {
@@ -138,11 +138,7 @@ fn an_endless_stall_is_cut_into_traces_that_a_ui_can_draw() {
         (spans.of_kind("trace").len(), sizes.into_values().max()),
         (9000, Some(2000))
     );
-    assert!(
-        spans.stderr.contains("a stall may be split"),
-        "{}",
-        spans.stderr
-    );
+    assert_says(&spans.stderr, "a stall may be split");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `show` and `export --output` of the built binary: what spans and words a log gives.
 
+#[path = "../support/binary.rs"]
+mod binary;
 mod boots;
 mod cases;
 mod corpus;
@@ -10,6 +12,10 @@ mod harness;
 mod joins;
 mod lab;
 mod layouts;
+#[path = "../support/logs.rs"]
+mod logs;
+#[path = "../support/shared.rs"]
+mod shared;
 mod show;
 #[path = "../support/skip.rs"]
 mod skip;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::harness::{MS, Spans, at, etcd_trace, get, nanos};
+use crate::harness::{MS, Spans, assert_says, at, etcd_trace, get, nanos};
 
 const HOUR: i64 = 3_600_000 * MS;
 
@@ -86,11 +86,7 @@ fn a_year_flag_that_the_log_contradicts_is_pointed_out() {
         (spans.named("bootstrap").start, starts(&spans)),
         (nanos("2020-03-02T12:00:00Z"), vec![at(5000)])
     );
-    assert!(
-        spans.stderr.contains("blocks print the year 2026"),
-        "{}",
-        spans.stderr
-    );
+    assert_says(&spans.stderr, "blocks print the year 2026");
 }
 
 #[test]

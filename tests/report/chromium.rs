@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use crate::harness::EXAMPLE;
+use crate::binary::EXAMPLE;
 use crate::pages::{LONG, crash_loop, hostile, page};
 use crate::skip::skip;
 

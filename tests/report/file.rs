@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::harness::{APISERVER, ETCD, EXAMPLE, block, get, items, klog, run, summary};
+use crate::binary::{EXAMPLE, items, run, summary};
+use crate::logs::{APISERVER, ETCD, block, get, klog};
 use crate::pages::{BLOCKS, HOSTILE, LONG, crash_loop, data, hostile, inside, length, page};
 
 #[test]

@@ -1,10 +1,11 @@
 //! `report` of the built binary: the file that it writes, and that file in Chromium.
 
+#[path = "../support/binary.rs"]
+mod binary;
 mod chromium;
 mod file;
-#[allow(dead_code)]
-#[path = "../replay/harness.rs"]
-mod harness;
+#[path = "../support/logs.rs"]
+mod logs;
 mod pages;
 #[path = "../support/skip.rs"]
 mod skip;

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::harness::{APISERVER, block, run};
+use crate::binary::run;
+use crate::logs::{APISERVER, block};
 
 pub const HOSTILE: &str = "</script><script>alert(1)</script><img/src=x/onerror=alert(2)><!--";
 

@@ -64,11 +64,15 @@ pub fn run(command: &mut Command) -> Run {
 /// What `--output` writes for `path`: the reference for every other destination.
 pub fn spans_of(path: impl AsRef<OsStr>) -> Vec<FlatSpan> {
     let run = run(export(path).args(["--output", "-"])).succeeded();
-    let requests =
-        (run.stdout.lines()).map(|line| serde_json::from_str::<TracesData>(line).unwrap());
-    let spans = flatten(requests.flat_map(|request| request.resource_spans));
+    let spans = parse_lines(&run.stdout);
     assert!(!spans.is_empty());
     spans
+}
+
+/// OTLP/JSON lines.
+pub fn parse_lines(text: &str) -> Vec<FlatSpan> {
+    let requests = (text.lines()).map(|line| serde_json::from_str::<TracesData>(line).unwrap());
+    flatten(requests.flat_map(|request| request.resource_spans))
 }
 
 /// Sorted by id. Repeated spans are kept.
