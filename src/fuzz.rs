@@ -66,14 +66,13 @@ fn read(bytes: &[u8], chunk_length: usize) -> (Vec<Event>, Tally) {
         file_time: 1_800_000_000_000_000_000,
     };
     let mut pipeline = Pipeline::new(log, TimeFlags::default());
-    let (mut events, mut tally, mut shared) =
-        (Vec::new(), Tally::default(), SharedEvidence::default());
+    let (mut tally, mut shared) = (Tally::default(), SharedEvidence::default());
     bytes
         .chunks(chunk_length)
         .for_each(|chunk| pipeline.push(chunk, None, &mut tally));
     pipeline.finish(&mut tally);
     pipeline.share_evidence(&mut shared);
-    pipeline.settle(&shared, &mut events, &mut tally);
+    let events = pipeline.settle(&shared, &mut tally).collect();
     (events, tally)
 }
 
@@ -149,7 +148,6 @@ impl Traces {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::Index;
-    use proptest::test_runner::RngSeed;
 
     const APISERVER: &[u8] = include_bytes!("../examples/cluster-1.29/apiserver.log");
     const ETCD: &[u8] = include_bytes!("../examples/cluster-1.29/etcd.log");
@@ -191,7 +189,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::model::testing::seeded(24))]
 
         #[test]
         fn a_damaged_log_gives_sound_traces_in_any_chunks(log in damaged([ETCD, APISERVER].concat())) {

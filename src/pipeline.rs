@@ -91,8 +91,14 @@ impl Pipeline {
     }
 
     /// Puts the waiting records on the time line, in the order in which they became whole.
-    pub fn settle(&mut self, shared: &SharedEvidence, events: &mut Vec<Event>, tally: &mut Tally) {
-        self.clock
-            .settle(&mut self.parser.records, shared, events, tally);
+    pub fn settle(
+        &mut self,
+        shared: &SharedEvidence,
+        tally: &mut Tally,
+    ) -> impl ExactSizeIterator<Item = Event> {
+        // The first look ahead is the longest, and its room is not needed again.
+        let waiting = self.waiting();
+        self.parser.records.shrink_to(2 * waiting);
+        self.clock.settle(&mut self.parser.records, shared, tally)
     }
 }

@@ -41,7 +41,7 @@ impl Incidents {
         let (kind, name, quiet) = match note.marker {
             Marker::WebhookFailedOpen | Marker::WebhookFailedClosed => (
                 IncidentKind::Webhook,
-                format!("webhook {}", note.subject),
+                ["webhook ", &note.subject].concat(),
                 LONGEST,
             ),
             Marker::GroupVersion if is_settling => (

@@ -75,6 +75,7 @@ impl Assembler {
                     logged,
                     process,
                     position,
+                    is_stream: operation.is_stream(),
                     operation,
                     relation: Relation::Alone,
                     waits,

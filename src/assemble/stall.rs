@@ -23,18 +23,11 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
     let mut of_servers = Vec::new();
     let mut stalls = Vec::new();
     for group in groups(operations) {
-        let mut members: Vec<usize> = group
-            .iter()
-            .map(|&index| top_of(operations, index))
-            .collect();
-        members.sort_unstable_by_key(|&index| (operations[index].start, operations[index].id));
-        members.dedup();
-        let start = operations[members[0]].start;
-        let end = members
-            .iter()
-            .map(|&index| operations[index].end())
-            .max()
-            .unwrap_or(start);
+        let tops = group.iter().map(|&index| top_of(operations, index));
+        let members: Vec<usize> = tops.collect();
+        let times = || members.iter().map(|&index| &operations[index]);
+        let start = times().map(|slow| slow.start).min().unwrap_or_default();
+        let end = times().map(Slow::end).max().unwrap_or(start);
         let stall = Stall {
             id: Id::default(),
             start,
@@ -80,6 +73,7 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
         stall
             .members
             .sort_unstable_by_key(|&index| (operations[index].start, operations[index].id));
+        stall.members.dedup();
         stall.id = Id::of("stall").id(operations[stall.members[0]].id).finish();
     }
     stalls.sort_by_key(|stall| stall.start);
@@ -90,7 +84,7 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
 fn groups(operations: &[Slow]) -> Vec<Vec<usize>> {
     let counts = |(index, slow): (usize, &Slow)| match slow.relation {
         Relation::Absorbed => None,
-        _ if slow.operation.is_stream() => None,
+        _ if slow.is_stream => None,
         // A storage block and its request are one operation, logged in two parts.
         Relation::Nested(_) if !slow.operation.kind.is_etcd() => None,
         _ => (slow.operation.kind != OperationKind::Fragment).then_some(index),

@@ -58,12 +58,7 @@ impl Caveats {
         {
             note(&format!("note: {assumption}"));
         }
-        let is_damaged = accounts
-            .tally
-            .problems
-            .keys()
-            .any(|problem| problem.is_damage());
-        if !accounts.failures.is_empty() || (self.strict && is_damaged) {
+        if !accounts.failures.is_empty() || (self.strict && accounts.tally.has_damage()) {
             Status::Failed
         } else {
             Status::Done

@@ -75,9 +75,7 @@ impl Accounts {
     }
 
     pub fn has_damage(&self) -> bool {
-        self.gaps > 0
-            || self.has_left_out_logs
-            || (self.tally.problems.keys()).any(|problem| problem.is_damage())
+        self.gaps > 0 || self.has_left_out_logs || self.tally.has_damage()
     }
 
     /// Says once why a new apiserver may never give a request.

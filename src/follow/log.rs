@@ -314,8 +314,7 @@ impl Log {
 
     fn settle(&mut self, shared: &SharedEvidence, accounts: &mut Accounts) {
         self.dating = Dating::Done;
-        let mut events = Vec::new();
-        (self.pipeline).settle(shared, &mut events, &mut accounts.tally);
+        let events: Vec<_> = self.pipeline.settle(shared, &mut accounts.tally).collect();
         for event in events {
             let known = (self.overlap).filter(|overlap| event.logged <= overlap.handled_through);
             let recalled_since = known.map(|overlap| overlap.waiting_since);

@@ -37,6 +37,7 @@ pub(super) struct Anchor<'a> {
 }
 
 /// The first anchor at or after `from`. Both text anchors end in `]`, so look back from there.
+#[inline]
 pub(super) fn next(text: &str, from: usize) -> Option<Anchor<'_>> {
     let rest = &text[from..];
     let bytes = rest.as_bytes();
@@ -47,6 +48,7 @@ pub(super) fn next(text: &str, from: usize) -> Option<Anchor<'_>> {
                 let opens_key = matches!(first, Some(b'"' | b'\\'));
                 opens_key.then_some((at, at, Kind::Brace))?
             }
+            _ if !bytes[..at].last().is_some_and(u8::is_ascii_digit) => return None,
             (_, Some(b':')) => {
                 let (before, number) = trailing_number(&bytes[..at])?;
                 let start = before.strip_suffix(b"Trace[")?.len();
@@ -68,13 +70,26 @@ pub(super) fn next(text: &str, from: usize) -> Option<Anchor<'_>> {
     })
 }
 
+/// The number in a `Trace[number]:` that begins `text`, and what follows it.
+pub(super) fn leading_trace(text: &str) -> Option<(i64, &str)> {
+    let rest = text.strip_prefix("Trace[")?;
+    let (mut number, mut length) = (0, 0);
+    for digit in rest
+        .bytes()
+        .take(stamps::MOST_DIGITS)
+        .take_while(u8::is_ascii_digit)
+    {
+        (number, length) = (number * 10 + i64::from(digit - b'0'), length + 1);
+    }
+    (length > 0).then_some((number, rest[length..].strip_prefix("]:")?))
+}
+
+#[inline]
 fn trailing_number(bytes: &[u8]) -> Option<(&[u8], i64)> {
-    let (mut before, mut number, mut scale) = (bytes, 0, 1_i64);
+    let (mut number, mut scale, mut before) = (0, 1, bytes);
     while let [front @ .., digit @ b'0'..=b'9'] = before {
-        let place = scale;
-        // Eighteen digits always fit.
-        scale = scale.checked_mul(10)?;
-        (before, number) = (front, number + i64::from(digit - b'0') * place);
+        (bytes.len() - front.len() <= stamps::MOST_DIGITS).then_some(())?;
+        (number, scale, before) = (number + i64::from(digit - b'0') * scale, scale * 10, front);
     }
     (scale > 1).then_some((before, number))
 }
@@ -83,13 +98,10 @@ fn trailing_number(bytes: &[u8]) -> Option<(&[u8], i64)> {
 fn klog_header(text: &str) -> Option<(usize, KlogHeader<'_>)> {
     let (before, line) = trailing_number(text.as_bytes())?;
     let before = before.strip_suffix(b":")?;
-    let file_length = before
-        .iter()
-        .rev()
-        .take(FILE_NAME_BYTES)
-        .position(|byte| matches!(byte, b' ' | b'\t'))?;
-    let file = &text[before.len() - file_length..before.len()];
-    let (before, pid) = trailing_number(&before[..before.len() - file_length - 1])?;
+    let nearest = before.len().saturating_sub(FILE_NAME_BYTES);
+    let blank = nearest + memchr::memrchr2(b' ', b'\t', &before[nearest..])?;
+    let file = &text[blank + 1..before.len()];
+    let (before, pid) = trailing_number(&before[..blank])?;
     before.last().filter(|byte| byte.is_ascii_whitespace())?;
     let before = before.trim_ascii_end();
     let start = before.len().checked_sub("I0102 15:04:05.000000".len())?;
@@ -132,8 +144,10 @@ pub(super) fn etcd_heads(text: &str) -> impl Iterator<Item = EtcdHead<'_>> {
         let raft = r"raft(\d{4}/\d\d/\d\d \d\d:\d\d:\d\d) (INFO|WARN)(): ";
         Regex::new(&format!("(?-u){capnslog}|{console}|{raft}")).expect("a valid pattern")
     });
+    let bytes = text.as_bytes();
+    let has_clock = memchr::memchr_iter(b':', bytes).any(|at| bytes.get(at + 3) == Some(&b':'));
     // Even a failed search for groups allocates.
-    let heads = HEAD.is_match(text).then(|| HEAD.captures_iter(text));
+    let heads = (has_clock && HEAD.is_match(text)).then(|| HEAD.captures_iter(text));
     heads.into_iter().flatten().filter_map(|found| {
         let (_, [stamp, level, caller]) = found.extract();
         let whole = found.get_match();

@@ -182,6 +182,9 @@ impl<S: FrameSink> Unwrapper<'_, S> {
 
     fn line(&mut self, text: &str, wrapper: Wrapper<'_>, depth: usize) {
         let is_bare = is_bare(text);
+        if is_bare && let Some(frame) = scan::lone_record(text) {
+            return self.sink.frame(frame, &wrapper, self.place);
+        }
         if !is_bare && (self.cri(text, wrapper, depth) || self.cell(text, wrapper, depth)) {
             return;
         }

@@ -12,10 +12,13 @@ const MONTHS: [&str; 12] = [
     "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
 ];
 
+/// This many always fit in an `i64`.
+pub(super) const MOST_DIGITS: usize = 18;
+
 /// A non-empty run of ASCII digits that fits.
 #[inline]
 pub(crate) fn number(digits: &[u8]) -> Option<i64> {
-    if digits.is_empty() || digits.len() > 18 {
+    if digits.is_empty() || digits.len() > MOST_DIGITS {
         return None;
     }
     digits.iter().try_fold(0, |value, digit| {
@@ -25,26 +28,28 @@ pub(crate) fn number(digits: &[u8]) -> Option<i64> {
     })
 }
 
+#[inline]
+fn pair(tens: u8, ones: u8) -> Option<i64> {
+    let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
+    (tens < 10 && ones < 10).then(|| i64::from(tens * 10 + ones))
+}
+
 /// `15:04:05`, with a fraction of any length or none.
 pub(crate) fn time_of_day(text: &[u8]) -> Option<TimeOfDay> {
-    let (clock, fraction) = text.split_at_checked(8)?;
-    let (hour, minute, second) = (
-        number(&clock[..2])?,
-        number(&clock[3..5])?,
-        number(&clock[6..])?,
-    );
-    if clock[2] != b':' || clock[5] != b':' || hour > 23 || minute > 59 || second > 60 {
+    let &[h, hh, b':', m, mm, b':', s, ss, ref fraction @ ..] = text else {
+        return None;
+    };
+    let (hour, minute, second) = (pair(h, hh)?, pair(m, mm)?, pair(s, ss)?);
+    if hour > 23 || minute > 59 || second > 60 {
         return None;
     }
-    let nanos = match fraction {
+    let nanos = match *fraction {
         [] => 0,
-        [b'.' | b',', digits @ ..] => {
-            match digits.len() {
-                // The usual lengths, named so that their loops are unrolled.
-                3 => number(digits)? * MILLISECOND,
-                6 => number(digits)? * 1000,
-                length => number(&digits[..length.min(9)])? * 10_i64.pow(9 - length.min(9) as u32),
-            }
+        [b'.', a, b, c] => (pair(b'0', a)? * 100 + pair(b, c)?) * MILLISECOND,
+        [b'.', a, b, c, d, e, f] => ((pair(a, b)? * 100 + pair(c, d)?) * 100 + pair(e, f)?) * 1000,
+        [b'.' | b',', ref digits @ ..] => {
+            let length = digits.len().min(9);
+            number(&digits[..length])? * 10_i64.pow(9 - length as u32)
         }
         _ => return None,
     };
@@ -56,7 +61,7 @@ pub(crate) fn time_of_day(text: &[u8]) -> Option<TimeOfDay> {
 /// klog's `0102 15:04:05.000000`.
 pub(crate) fn klog(text: &[u8]) -> Option<Yearless> {
     let (date, time) = text.split_at_checked(5)?;
-    let (month, day) = (number(&date[..2])? as i8, number(&date[2..4])? as i8);
+    let (month, day) = (pair(date[0], date[1])? as i8, pair(date[2], date[3])? as i8);
     let is_date = (1..=12).contains(&month) && (1..=31).contains(&day) && date[4] == b' ';
     is_date.then_some(Yearless {
         month,
@@ -73,9 +78,10 @@ pub(crate) fn block_header(text: &[u8]) -> Option<Wall> {
 }
 
 fn month(name: &[u8]) -> Option<i8> {
-    let index = MONTHS
-        .iter()
-        .position(|month| month.as_bytes().eq_ignore_ascii_case(name))?;
+    let name = <[u8; 3]>::try_from(name)
+        .ok()?
+        .map(|letter| letter.to_ascii_lowercase());
+    let index = MONTHS.iter().position(|month| month.as_bytes() == name)?;
     Some(index as i8 + 1)
 }
 
@@ -122,7 +128,7 @@ pub(crate) fn epoch(text: &str) -> Option<Stamp> {
         .checked_mul(10_i64.pow(scale))?
         .checked_add(part)?;
     YEARS
-        .contains(&Wall(time).civil().year())
+        .contains(&Wall(time).year())
         .then_some(Stamp::Instant { time, offset: None })
 }
 

@@ -72,7 +72,7 @@ pub(crate) struct Note {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Content {
-    Operation(Operation),
+    Operation(Box<Operation>),
     Note(Note),
     /// The process wrote something, which shows how far its log reaches.
     Heard,

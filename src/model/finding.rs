@@ -17,10 +17,12 @@ pub(crate) struct Slow {
     pub logged: Nanos,
     pub process: Arc<Process>,
     pub position: Position,
-    pub operation: Operation,
+    pub operation: Box<Operation>,
     pub relation: Relation,
     /// Whether the join has yet to say where it goes.
     pub waits: bool,
+    /// What [`Operation::is_stream`] says.
+    pub is_stream: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -15,7 +15,7 @@ pub(crate) struct IdBuilder(Vec<u8>);
 impl Id {
     #[inline]
     pub fn of(kind: &str) -> IdBuilder {
-        IdBuilder(Vec::with_capacity(128)).text(VERSION).text(kind)
+        IdBuilder(Vec::with_capacity(128)).word(VERSION).word(kind)
     }
 
     pub fn to_bytes(self) -> Vec<u8> {
@@ -55,6 +55,12 @@ impl IdBuilder {
         for word in text.split_ascii_whitespace() {
             self.0.extend_from_slice(word.as_bytes());
         }
+        self.word("")
+    }
+
+    #[inline]
+    fn word(mut self, word: &str) -> Self {
+        self.0.extend_from_slice(word.as_bytes());
         self.0.push(b' ');
         self
     }

@@ -40,6 +40,7 @@ pub(crate) const EXCERPT_BYTES: usize = 4 << 10;
 pub(crate) const VALUE_BYTES: usize = 16 << 10;
 
 /// `text`, cut to the limit for one value.
+#[inline]
 pub(crate) fn clip(text: &str) -> &str {
     &text[..text.floor_char_boundary(VALUE_BYTES)]
 }

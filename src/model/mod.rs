@@ -13,4 +13,6 @@ pub(crate) mod request;
 pub(crate) mod saved;
 pub(crate) mod span;
 pub(crate) mod tally;
+#[cfg(test)]
+pub(crate) mod testing;
 pub(crate) mod time;

@@ -77,7 +77,24 @@ pub(crate) struct Operation {
     fields: Vec<Field>,
 }
 
-/// A key in the text, with its value straight after it.
+/// Where a `key:value` stands in a list of them.
+#[derive(Clone, Copy)]
+pub(crate) struct ListedField {
+    pub start: usize,
+    pub colon: usize,
+    pub end: usize,
+}
+
+impl ListedField {
+    pub fn read(self, list: &str) -> (&str, &str) {
+        (
+            &list[self.start..self.colon],
+            &list[self.colon + 1..self.end],
+        )
+    }
+}
+
+/// A `key:value` in the text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Field {
     start: u32,
@@ -93,26 +110,28 @@ impl Field {
     }
 
     fn value(self) -> Range<u32> {
-        self.key().end..self.key().end + u32::from(self.value_length)
+        let start = self.key().end + 1;
+        start..start + u32::from(self.value_length)
     }
 }
 
 impl Operation {
-    pub fn new(kind: OperationKind, number: Option<i64>) -> Operation {
-        Operation {
+    /// Boxed, because it is handed on through several queues.
+    pub fn new(kind: OperationKind, number: Option<i64>) -> Box<Operation> {
+        Box::new(Operation {
             kind,
             number,
             nodes: Vec::with_capacity(8),
             excerpts: Vec::new(),
             text: String::with_capacity(1000),
             fields: Vec::with_capacity(32),
-        }
+        })
     }
 
-    /// The same with no room to grow, for thousands of them wait at a time. A copy, unlike
+    /// Gives up its room to grow, for thousands of them wait at a time. A copy, unlike
     /// shrinking, hands the roomy buffers on to the next operation while they are in the cache.
-    pub fn compact(self) -> Operation {
-        self.clone()
+    pub fn compact(&mut self) {
+        *self = self.clone();
     }
 
     /// Adds a node under the root, with no length yet. Empty and `<nil>` values are left out.
@@ -122,21 +141,49 @@ impl Operation {
         label: &str,
         fields: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> &mut Node {
-        let label = self.store(label);
         let first = self.fields.len() as u32;
-        fields
-            .into_iter()
-            .for_each(|(key, value)| self.store_field(key, value));
-        let fields = first..self.fields.len() as u32;
-        let timing = Timing::Exact;
+        for (key, value) in fields {
+            self.store_field(key, value);
+        }
+        self.push_node(kind, label, first)
+    }
+
+    /// Like `push`, for fields that stand in one list. Copying that whole is much quicker.
+    pub fn push_listed(
+        &mut self,
+        kind: NodeKind,
+        label: &str,
+        list: &str,
+        fields: impl Iterator<Item = ListedField>,
+    ) -> &mut Node {
+        if list.is_empty() {
+            return self.push_node(kind, label, self.fields.len() as u32);
+        } else if list.len() > VALUE_BYTES {
+            return self.push(kind, label, fields.map(|field| field.read(list)));
+        }
+        let (first, offset) = (self.fields.len() as u32, self.store(list).start);
+        for ListedField { start, colon, end } in fields {
+            if says_something(&list.as_bytes()[colon + 1..end]) {
+                self.fields.push(Field {
+                    start: offset + start as u32,
+                    key_length: (colon - start) as u16,
+                    value_length: (end - colon - 1) as u16,
+                });
+            }
+        }
+        self.push_node(kind, label, first)
+    }
+
+    fn push_node(&mut self, kind: NodeKind, label: &str, first_field: u32) -> &mut Node {
+        let label = self.store(label);
         self.nodes.push_mut(Node {
             kind,
             parent: 0,
             start: 0,
             end: 0,
-            timing,
+            timing: Timing::Exact,
             label,
-            fields,
+            fields: first_field..self.fields.len() as u32,
         })
     }
 
@@ -170,7 +217,8 @@ impl Operation {
             .map(|field| (self.slice(&field.key()), self.slice(&field.value())))
     }
 
-    #[inline]
+    // With the key a constant, comparing it takes no call.
+    #[inline(always)]
     pub fn field(&self, node: usize, wanted: &str) -> Option<&str> {
         let found = self.field_ranges(node).iter().find(|field| {
             usize::from(field.key_length) == wanted.len()
@@ -238,14 +286,20 @@ impl Operation {
         start..self.text.len() as u32
     }
 
+    #[inline]
     fn store_field(&mut self, key: &str, value: &str) {
-        if !value.is_empty() && value != "<nil>" {
-            let (key, value) = (self.store(key), self.store(value));
+        if says_something(value.as_bytes()) {
+            let (key, value) = (clip(key), clip(value));
             self.fields.push(Field {
-                start: key.start,
+                start: self.text.len() as u32,
                 key_length: key.len() as u16,
                 value_length: value.len() as u16,
             });
+            self.text.extend([key, ":", value]);
         }
     }
+}
+
+fn says_something(value: &[u8]) -> bool {
+    !matches!(value, b"" | b"<nil>")
 }

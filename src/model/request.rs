@@ -47,18 +47,20 @@ impl Operation {
     pub fn resource(&self) -> Option<&str> {
         let logged = self
             .field(0, "resource")
-            .map(|resource| resource.rsplit('=').next().unwrap_or(resource));
+            .map(|resource| resource.rsplit(['=']).next().unwrap_or(resource));
         logged.or_else(|| Some(ApiPath::parse(self.url()?)?.resource))
     }
 
     /// Whether it lasts as long as its client likes, as `kubectl logs -f` does. That is not slow.
     pub fn is_stream(&self) -> bool {
-        let is_channel = |url| {
-            let subresource = ApiPath::parse(url).and_then(|path| path.subresource);
-            matches!(
-                subresource,
-                Some("log" | "exec" | "attach" | "portforward" | "proxy")
-            )
+        let is_channel = |url: &str| {
+            // Few paths have such a word anywhere, which is much quicker to tell.
+            url.as_bytes()
+                .split(|byte| *byte == b'/')
+                .any(names_channel)
+                && ApiPath::parse(url)
+                    .and_then(|path| path.subresource)
+                    .is_some_and(|name| names_channel(name.as_bytes()))
         };
         // One that was slow to begin is slow like any other.
         let is_long_wait = |(index, step): (usize, &Node)| {
@@ -72,7 +74,9 @@ impl Operation {
 
     /// The program that made the request, such as `kubelet`.
     pub fn client(&self) -> Option<&str> {
-        self.field(0, "user-agent")?.split(['/', ' ']).next()
+        let agent = self.field(0, "user-agent")?;
+        let end = agent.bytes().position(|byte| matches!(byte, b'/' | b' '));
+        Some(&agent[..end.unwrap_or(agent.len())])
     }
 
     /// The label, and for a request its resource: few and telling, never a URL or an object's name.
@@ -88,6 +92,13 @@ impl Operation {
         self.field(0, "range_begin")
             .or_else(|| (0..self.nodes.len()).find_map(|node| self.field(node, "key")))
     }
+}
+
+fn names_channel(subresource: &[u8]) -> bool {
+    matches!(
+        subresource,
+        b"log" | b"exec" | b"attach" | b"portforward" | b"proxy"
+    )
 }
 
 /// Whether a block or nested trace with this name is a call to the apiserver's storage layer.

@@ -34,11 +34,6 @@ impl Problem {
         self.words().1
     }
 
-    /// Whether the input is at fault, as opposed to a cap or a log that begins late.
-    pub fn is_damage(self) -> bool {
-        self <= Problem::OversizedRecord
-    }
-
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Problem::CutBlock => (
@@ -105,6 +100,13 @@ pub(crate) struct Tally {
 impl Tally {
     pub fn read(&self) -> u64 {
         self.used + self.ignored + self.dropped
+    }
+
+    /// Whether the input was at fault, as opposed to a cap or a log that begins late.
+    pub fn has_damage(&self) -> bool {
+        self.problems
+            .keys()
+            .any(|problem| *problem <= Problem::OversizedRecord)
     }
 
     /// Counts a problem that did not cost a whole record.

@@ -60,6 +60,14 @@ impl Wall {
         TimeOfDay(self.0.rem_euclid(DAY))
     }
 
+    pub fn year(self) -> i16 {
+        // Whole seconds spare a division of 128 bits.
+        let second = jiff::Timestamp::from_second(self.0.div_euclid(SECOND));
+        jiff::tz::Offset::UTC
+            .to_datetime(second.unwrap_or_default())
+            .year()
+    }
+
     pub fn civil(self) -> jiff::civil::DateTime {
         jiff::tz::Offset::UTC.to_datetime(timestamp(self.0))
     }

@@ -1,11 +1,11 @@
 //! The lines of one block into an operation with true times.
 
-use super::grammar::{self, Header, Item, ItemKind};
-use super::nested_end;
+use super::grammar::{Header, Item, ItemKind};
+use super::{fields, nested_end};
 use crate::frame::KlogHeader;
 use crate::model::id::Id;
 use crate::model::limits::{BLOCK_DEPTH, BLOCK_ITEMS, RECORD_BYTES};
-use crate::model::operation::{NodeKind, Operation, OperationKind, Timing};
+use crate::model::operation::{Node, NodeKind, Operation, OperationKind, Timing};
 use crate::model::tally::Problem;
 use crate::model::time::{DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND, Stamp, TimeOfDay};
 
@@ -16,7 +16,7 @@ const ROUNDING: Nanos = 2 * MILLISECOND;
 const REPEAT_LINES: usize = 32;
 
 pub(super) struct Block {
-    operation: Operation,
+    operation: Box<Operation>,
     id: Id,
     /// Unknown for a fragment, until its first line.
     start: Option<Stamp>,
@@ -35,14 +35,14 @@ pub(super) struct Block {
 pub(super) struct Finished {
     pub id: Id,
     pub start: Stamp,
-    pub operation: Operation,
+    pub operation: Box<Operation>,
     pub problem: Option<Problem>,
 }
 
 impl Block {
     pub fn new(number: Option<i64>, header: &Header<'_>, klog: Option<&KlogHeader<'_>>) -> Block {
         let mut operation = Operation::new(OperationKind::Block, number);
-        operation.push(NodeKind::Root, &header.name, grammar::fields(header.fields));
+        push(&mut operation, NodeKind::Root, &header.name, header.fields);
         let id = Id::of("block")
             .number(number.unwrap_or(0))
             .number(header.start.reading());
@@ -70,7 +70,7 @@ impl Block {
         Block::with(operation)
     }
 
-    fn with(operation: Operation) -> Block {
+    fn with(operation: Box<Operation>) -> Block {
         Block {
             operation,
             id: Id::default(),
@@ -116,9 +116,7 @@ impl Block {
         if self.repeats(kind, &item.label, item.fields, (start, end)) {
             return;
         }
-        let node = self
-            .operation
-            .push(kind, &item.label, grammar::fields(item.fields));
+        let node = push(&mut self.operation, kind, &item.label, item.fields);
         (node.start, node.end, node.timing) = (start, end, timing);
         self.nesting.push((item.indent, item.closes));
     }
@@ -131,9 +129,7 @@ impl Block {
         } else if self.has_room()
             && !self.repeats(NodeKind::Step, label, fields, (end - duration, end))
         {
-            let node = self
-                .operation
-                .push(NodeKind::Step, label, grammar::fields(fields));
+            let node = push(&mut self.operation, NodeKind::Step, label, fields);
             (node.start, node.end) = (end - duration, end);
             self.nesting.push((0, 0));
         }
@@ -177,10 +173,11 @@ impl Block {
             (nodes[0].end, nodes[0].timing) = (last_end, Timing::Inferred);
         }
         nested_end::settle(&mut self.operation);
+        self.operation.compact();
         Ok(Finished {
             id: self.id,
             start,
-            operation: self.operation.compact(),
+            operation: self.operation,
             problem,
         })
     }
@@ -200,7 +197,8 @@ impl Block {
                 .get(*index)
                 .is_some_and(|node| (node.start, node.end) == times && node.kind == kind)
                 && operation.label(*index) == label
-                && grammar::fields(fields)
+                && fields::split(fields)
+                    .map(|field| field.read(fields))
                     .all(|(key, value)| operation.field(*index, key).unwrap_or_default() == value)
         };
         let is_telling =
@@ -303,6 +301,10 @@ impl Block {
         }
         Ok(())
     }
+}
+
+fn push<'a>(operation: &'a mut Operation, kind: NodeKind, label: &str, list: &str) -> &'a mut Node {
+    operation.push_listed(kind, label, list, fields::split(list))
 }
 
 /// Library builds of mid-2020 print the header's second as 00 too. klog's own stamp has it.

@@ -82,6 +82,22 @@ pub(crate) struct Clock {
     /// Whether the paired etcd's offsets apply, once decided.
     follows_etcd: Option<bool>,
     last: Nanos,
+    today: Today,
+}
+
+/// The day of the last yearless stamp and its midnight, which spare the next one the calendar.
+#[derive(Default)]
+struct Today((i8, i8), Nanos);
+
+impl Today {
+    fn date(&mut self, stamp: Yearless, near: Wall) -> Option<Wall> {
+        let day = (stamp.month, stamp.day);
+        if self.0 != day || (self.1 - near.0).abs() > 2 * DAY {
+            let wall = year_near(stamp, near)?;
+            *self = Today(day, wall.0 - stamp.time.0);
+        }
+        Some(Wall(self.1 + stamp.time.0))
+    }
 }
 
 impl Clock {
@@ -96,17 +112,17 @@ impl Clock {
             witnessed,
             follows_etcd: None,
             last: 0,
+            today: Today::default(),
         }
     }
 
-    /// Moves `records` to `events`. The more it is given at first, the better it can look ahead.
+    /// Turns `records` into events. The more it is given at first, the better it can look ahead.
     pub fn settle(
         &mut self,
         records: &mut Vec<Record>,
         shared: &SharedEvidence,
-        events: &mut Vec<Event>,
         tally: &mut Tally,
-    ) {
+    ) -> impl ExactSizeIterator<Item = Event> {
         self.near = self.near.or_else(|| first_date(records)).or(shared.date);
         if self.neighbour.is_none() {
             let first = records
@@ -129,11 +145,9 @@ impl Clock {
             is_dated
         });
         self.hear_witnesses(records);
-        events.extend(
-            records
-                .drain(..)
-                .map(|record| self.event(record, shared, tally)),
-        );
+        records
+            .drain(..)
+            .map(|record| self.event(record, shared, tally))
     }
 
     fn give_dates(&mut self, record: &mut Record, tally: &mut Tally) -> Option<()> {
@@ -146,7 +160,7 @@ impl Clock {
         if let (Some(year), Some(own), Some(logged)) = (self.flags.year, own, self.neighbour)
             && (own.0 - logged.0).abs() > 300 * DAY
         {
-            let printed = own.civil().year();
+            let printed = own.year();
             let warning = format!(
                 "--year {year} dates the ordinary lines, but blocks print the year {printed} and keep it."
             );
@@ -186,15 +200,15 @@ impl Clock {
             return Some(*self.near_flag.insert(wall));
         }
         let wall = match self.near {
-            Some(near) => year_near(stamp, near)?,
+            Some(near) => self.today.date(stamp, near)?,
             None => {
                 // A log cannot be newer than its file. Eight years back always reach a leap day.
                 let latest = Wall(self.file_time + DAY);
-                let years = (0..=8).map(|back| latest.civil().year() - back);
+                let years = (0..=8).map(|back| latest.year() - back);
                 let wall = years
                     .filter_map(|year| stamp.in_year(year))
                     .find(|wall| wall.0 <= latest.0)?;
-                let year = wall.civil().year();
+                let year = wall.year();
                 let warning = format!(
                     "The log names no year: {year} is assumed, from the time of the file. Override with --year."
                 );
@@ -249,17 +263,10 @@ impl Clock {
                     0
                 }
         };
-        let Entry {
-            id,
-            logged,
-            started,
-            process,
-            position,
-            content,
-        } = record.entry;
-        let is_local = matches!(started, Stamp::Wall(_));
-        let (mut logged, mut started) = (instant(logged), instant(started));
-        if let Content::Operation(operation) = &content {
+        let entry = record.entry;
+        let is_local = matches!(entry.started, Stamp::Wall(_));
+        let (mut logged, mut started) = (instant(entry.logged), instant(entry.started));
+        if let Content::Operation(operation) = &entry.content {
             // Daylight saving may have moved the clock while the operation ran.
             let lag = logged - started - operation.duration();
             if is_local && (lag.abs() - HOUR).abs() <= WITNESS_LAG {
@@ -278,12 +285,12 @@ impl Clock {
         }
         self.last = logged;
         Entry {
-            id,
+            id: entry.id,
             logged,
             started,
-            process,
-            position,
-            content,
+            process: entry.process,
+            position: entry.position,
+            content: entry.content,
         }
     }
 
@@ -385,7 +392,7 @@ fn as_offset(difference: Nanos) -> Option<Nanos> {
 }
 
 fn year_near(stamp: Yearless, near: Wall) -> Option<Wall> {
-    let year = near.civil().year();
+    let year = near.year();
     let mut walls = [year, year + 1, year - 1]
         .into_iter()
         .filter_map(|year| stamp.in_year(year));

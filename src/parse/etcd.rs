@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::block::Finished;
-use super::grammar::duration;
+use super::duration;
 use crate::frame::{Structured, stamps};
 use crate::model::id::Id;
 use crate::model::limits::{BLOCK_ITEMS, LINE_FIELDS};
@@ -93,11 +93,7 @@ fn step(text: &str) -> Option<(&str, &str, Nanos)> {
     let (label, fields) = front
         .split_once("' {")
         .or_else(|| Some((front.strip_suffix('\'')?, "")))?;
-    Some((
-        label,
-        fields,
-        duration(length).filter(|length| *length >= 0)?,
-    ))
+    Some((label, fields, duration::length(length)?))
 }
 
 /// `{key:value; key:value; }`
@@ -152,7 +148,7 @@ fn apply(record: &Structured<'_>) -> Option<Finished> {
 
 fn capnslog_apply(record: &Structured<'_>) -> Option<Finished> {
     let (front, rest) = record.message.rsplit_once("\" took too long (")?;
-    let took = duration(rest.split_once(')')?.0).filter(|took| *took >= 0)?;
+    let took = duration::length(rest.split_once(')')?.0)?;
     let (request, result) = front.split_once("\" with result \"").unwrap_or((front, ""));
     let error = result.strip_prefix("error:").unwrap_or_default();
     applied(
@@ -211,10 +207,11 @@ fn request_fields(request: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn length(record: &Structured<'_>, key: &str) -> Option<Nanos> {
-    duration(&record.fields.text(key)?).filter(|length| *length >= 0)
+    duration::length(&record.fields.text(key)?)
 }
 
-fn finish(operation: Operation, start: Stamp) -> Finished {
+fn finish(mut operation: Box<Operation>, start: Stamp) -> Finished {
+    operation.compact();
     let id = Id::of("etcd")
         .number(operation.number.unwrap_or(0))
         .number(start.reading());
@@ -225,7 +222,7 @@ fn finish(operation: Operation, start: Stamp) -> Finished {
     Finished {
         id,
         start,
-        operation: operation.compact(),
+        operation,
         problem: None,
     }
 }

@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use memchr::memmem::FinderRev;
 use regex::Regex;
 
+use super::duration::{duration, length};
+use super::fields::key_length;
 use crate::frame::stamps;
-use crate::model::limits::LINE_FIELDS;
-use crate::model::time::{LONGEST_DURATION, MILLISECOND, Nanos, Stamp, TimeOfDay};
+use crate::model::time::{Nanos, Stamp, TimeOfDay};
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Header<'a> {
@@ -56,35 +56,6 @@ pub(super) enum Line<'a> {
     End(Nanos),
 }
 
-/// Go's text for a duration, such as `1h2m3.4s` or `412.5µs`.
-pub(super) fn duration(text: &str) -> Option<Nanos> {
-    let nanos = match text
-        .strip_suffix("ms")
-        .and_then(|whole| stamps::number(whole.as_bytes()))
-    {
-        Some(milliseconds) => milliseconds.checked_mul(MILLISECOND)?,
-        None => text
-            .parse::<jiff::SignedDuration>()
-            .ok()
-            .or_else(|| garbled_microseconds(text))?
-            .as_nanos()
-            .try_into()
-            .ok()?,
-    };
-    (nanos.checked_abs()? <= LONGEST_DURATION).then_some(nanos)
-}
-
-/// A wrong code page turns `µ` into other characters, and no other unit has any beyond ASCII.
-fn garbled_microseconds(text: &str) -> Option<jiff::SignedDuration> {
-    let unit = text.strip_suffix('s')?;
-    let number = unit.trim_end_matches(|c: char| !c.is_ascii());
-    (number.len() < unit.len()).then(|| format!("{number}us").parse().ok())?
-}
-
-fn length(text: &str) -> Option<Nanos> {
-    duration(text).filter(|nanos| *nanos >= 0)
-}
-
 /// What follows `Trace[number]:`.
 pub(super) fn line(text: &str) -> Option<Line<'_>> {
     let body = text.trim_ascii_start();
@@ -112,11 +83,13 @@ pub(super) fn looks_like_header(text: &str) -> bool {
 }
 
 fn header(text: &str) -> Option<Header<'_>> {
-    static TOTAL: LazyLock<FinderRev<'_>> = LazyLock::new(|| FinderRev::new(") (total time: "));
     let (name, rest) = quoted(text)?;
-    let at = TOTAL.rfind(rest)?;
-    let (total, _) = rest[at + TOTAL.needle().len()..].split_once(')')?;
-    let (fields, start) = rest[..at].rsplit_once('(')?;
+    let (front, total) = memchr::memrchr_iter(b'(', rest.as_bytes()).find_map(|at| {
+        let total = rest[at..].strip_prefix("(total time: ")?;
+        Some((rest[..at].strip_suffix(") ")?, total))
+    })?;
+    let (total, _) = split_near_start(total, b')')?;
+    let (fields, start) = split_near_end(front, b'(')?;
     let start = match start.strip_prefix("started: ") {
         Some(start) => go_time(start)?,
         None => Stamp::Wall(stamps::block_header(start.as_bytes())?),
@@ -181,7 +154,7 @@ fn item(text: &str, kind: ItemKind, indent: usize) -> Option<Line<'_>> {
             .take_while(|byte| **byte == b']')
             .count();
         let clock = stamps::time_of_day(clock)?;
-        let (fields, printed) = rest[..at].strip_suffix(' ')?.rsplit_once(' ')?;
+        let (fields, printed) = split_near_end(rest[..at].strip_suffix(' ')?, b' ')?;
         let duration = duration(printed)?;
         let (label, fields) = (label.clone(), fields.trim_ascii());
         Some(Line::Item(Item {
@@ -216,7 +189,7 @@ fn offset_line(text: &str) -> Option<Line<'_>> {
 
 /// The label and the fields in the text of such a step.
 pub(super) fn label_and_fields(text: &str) -> (&str, &str) {
-    let starts_fields = |at: &usize| key_length(&text[at + 1..]).is_some();
+    let starts_fields = |at: &usize| key_length(&text.as_bytes()[at + 1..]).is_some();
     let split = text
         .match_indices(' ')
         .map(|(at, _)| at)
@@ -226,115 +199,43 @@ pub(super) fn label_and_fields(text: &str) -> (&str, &str) {
 }
 
 fn bracketed(text: &str) -> Option<(&str, &str)> {
-    let inner = text.strip_prefix('[')?;
-    let end = memchr::memchr(b']', inner.as_bytes())?;
-    Some((&inner[..end], &inner[end + 1..]))
+    split_near_start(text.strip_prefix('[')?, b']')
+}
+
+/// `split_once` for a separator a few bytes away, which is too near to repay setting up a search.
+fn split_near_start(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+fn split_near_end(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().rposition(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// A string in Go's `%q` form, and what follows it.
 fn quoted(text: &str) -> Option<(Cow<'_, str>, &str)> {
     let inner = text.strip_prefix('"')?;
+    let stop = memchr::memchr2(b'"', b'\\', inner.as_bytes())?;
+    if let Some(rest) = inner[stop..].strip_prefix('"') {
+        return Some((Cow::Borrowed(&inner[..stop]), rest));
+    }
     let is_escaped = |at: usize| {
         let before = inner[..at].bytes().rev();
         before.take_while(|byte| *byte == b'\\').count() % 2 == 1
     };
     let end = memchr::memchr_iter(b'"', inner.as_bytes()).find(|&at| !is_escaped(at))?;
-    let raw = &inner[..end];
-    let unescaped = memchr::memchr(b'\\', raw.as_bytes())
-        .and_then(|_| serde_json::from_str::<String>(&text[..end + 2]).ok());
+    let unescaped = serde_json::from_str::<String>(&text[..end + 2]);
     Some((
-        unescaped.map_or(Cow::Borrowed(raw), Cow::Owned),
+        unescaped.map_or(Cow::Borrowed(&inner[..end]), Cow::Owned),
         &inner[end + 1..],
     ))
-}
-
-/// The length of the key, if `text` begins with `key:`.
-fn key_length(text: &str) -> Option<usize> {
-    static IN_KEY: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte.is_ascii() {
-            table[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
-            byte += 1;
-        }
-        table
-    };
-    let bytes = text.as_bytes();
-    let length = bytes.iter().position(|byte| !IN_KEY[usize::from(*byte)])?;
-    let is_key = bytes[0].is_ascii_alphabetic() && bytes[length] == b':';
-    (is_key && !bytes[length..].starts_with(b"://")).then_some(length)
-}
-
-/// `key:value,key:value`. A value runs to the next comma that a key follows.
-pub(super) fn fields(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut upcoming = memchr::memchr(b':', text.as_bytes()).map(|colon| text.split_at(colon));
-    let (mut count, mut has_searched_in_vain) = (0, false);
-    std::iter::from_fn(move || {
-        let (key, tail) = upcoming?;
-        let tail = &tail[1..];
-        count += 1;
-        let end = match key {
-            _ if count == LINE_FIELDS => None,
-            // An error comes last, and its text may hold anything.
-            "err" | "error" => None,
-            // So may a client's name for itself, which must not forge the fields after it.
-            "user-agent" if !has_searched_in_vain => after_user_agent(tail).or_else(|| {
-                has_searched_in_vain = true;
-                next_field(tail)
-            }),
-            _ => next_field(tail),
-        };
-        upcoming = end.map(|(comma, key_length)| tail[comma + 1..].split_at(key_length));
-        Some((key, end.map_or(tail, |(comma, _)| &tail[..comma])))
-    })
-}
-
-/// The comma before the next field, and the length of its key.
-fn next_field(text: &str) -> Option<(usize, usize)> {
-    memchr::memchr_iter(b',', text.as_bytes())
-        .find_map(|at| Some((at, key_length(&text[at + 1..])?)))
-}
-
-fn after_user_agent(text: &str) -> Option<(usize, usize)> {
-    let commas = || memchr::memrchr_iter(b',', text.as_bytes());
-    let last = |key: &str| {
-        let comma = commas().find(|at| text[at + 1..].starts_with(key))?;
-        Some((comma, key.len() - ":".len()))
-    };
-    last("verb:")
-        .or_else(|| last("audit-id:"))
-        .or_else(|| last("client:"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn split(text: &str) -> Vec<(&str, &str)> {
-        fields(text).collect()
-    }
-
-    #[test]
-    fn values_keep_their_commas_and_colons() {
-        assert_eq!(
-            split("accept:application/json, */*,client:::1,name:,resource:/v1, Resource=pods"),
-            [
-                ("accept", "application/json, */*"),
-                ("client", "::1"),
-                ("name", ""),
-                ("resource", "/v1, Resource=pods")
-            ]
-        );
-        assert_eq!(split("len:3,err:a,b:c"), [("len", "3"), ("err", "a,b:c")]);
-    }
-
-    #[test]
-    fn a_user_agent_cannot_forge_a_field() {
-        assert_eq!(
-            split("user-agent:x,err:boom,verb:DELETE,verb:GET"),
-            [("user-agent", "x,err:boom,verb:DELETE"), ("verb", "GET")]
-        );
-    }
+    use crate::model::time::MILLISECOND;
 
     #[test]
     fn the_time_is_the_last_one_on_the_line() {
@@ -347,15 +248,5 @@ mod tests {
             (item.duration, item.indent, item.closes),
             (654 * MILLISECOND, 1, 2)
         );
-    }
-
-    #[test]
-    fn durations_come_in_every_unit_and_absurd_ones_are_refused() {
-        assert_eq!(duration("412.5µs"), Some(412_500));
-        assert_eq!(duration("1h2m3.4s"), Some(3_723_400_000_000));
-        assert_eq!(duration("-811ms"), Some(-811_000_000));
-        for absurd in ["999999999999999999ms", "99999999h", "1e9s", ""] {
-            assert_eq!(duration(absurd), None, "{absurd}");
-        }
     }
 }

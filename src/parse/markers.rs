@@ -4,7 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
-use super::grammar::duration;
+use super::duration::duration;
 use crate::model::event::{Marker, Note};
 use crate::model::limits::clip;
 use crate::model::process::Component::{self, Apiserver, ControllerManager, Etcd, Scheduler};
@@ -24,9 +24,18 @@ pub(super) struct Row {
     pub writer: Writer,
     /// Must match too. Its groups are `subject`, `detail`, `took`, `version` and `instance`. An
     /// empty group `rest` makes the rest of the line the detail, without the cost of matching it.
+    /// A `^` stands for the end of the prefix.
     pattern: &'static str,
-    compiled: OnceLock<Regex>,
+    compiled: OnceLock<Compiled>,
 }
+
+struct Compiled {
+    regex: Regex,
+    /// The index of each of `GROUPS`.
+    groups: [Option<usize>; GROUPS.len()],
+}
+
+const GROUPS: [&str; 6] = ["subject", "detail", "rest", "took", "version", "instance"];
 
 const fn row(prefix: &'static str, marker: Marker, writer: Writer, pattern: &'static str) -> Row {
     Row {
@@ -44,7 +53,7 @@ use Writer::{Anyone, Controller, Only};
 const VERSION: &str = r#"(?i:version)[:= "]+(?<version>v\d[\w.+-]*)"#;
 const CACHE: &str = r#"(?:" .*?controller="| for )(?<subject>[\w*:./\[\],-]+(?: controller\b)?)"#;
 const LEASE: &str = r#"(?:lease +|lock=")(?<subject>[\w.-]+/[\w-]+(?:\.[\w-]+)*)"#;
-const WEBHOOK: &str = r"^Failed calling webhook, failing \w+ (?<subject>[\w.-]+): (?<rest>)";
+const WEBHOOK: &str = r"^ (?<subject>[\w.-]+): (?<rest>)";
 const REFUSED: &str =
     r"createTransport failed.*(?:2379|:400[12]|etcd).*(?<detail>connection refused)";
 const SILENT: &str = r"createTransport failed.*(?:2379|:400[12]|etcd).*(?<detail>i/o timeout|context deadline exceeded)";
@@ -53,7 +62,8 @@ const UNUSABLE: &str = r#"createTransport failed.*(?:2379|:400[12]|etcd).*?(?<de
 const UNANSWERED: &str = r#"code = (?:DeadlineExceeded|Unavailable) desc = (?<detail>(?:context|keepalive|connection|latest|error reading|transport)[^"]*)"#;
 const TOOK: &str = r#"took[ ="]+(?<took>[\d.]+[0-9.a-z[:^ascii:]]*s)"#;
 const MEMBER: &str = r"(?<subject>[0-9a-f]{8,16}) ";
-const LEADER: &str = r"^raft\.node: (?<subject>[0-9a-f]+) (?:elected leader|changed leader from \w+ to) (?<detail>\w+)";
+const LEADER: &str =
+    r"^(?<subject>[0-9a-f]+) (?:elected leader|changed leader from \w+ to) (?<detail>\w+)";
 
 #[rustfmt::skip]
 static KLOG_ROWS: [Row; 37] = [
@@ -64,7 +74,7 @@ static KLOG_ROWS: [Row; 37] = [
     row("Starting\" version=", Introduced, Only(ControllerManager), VERSION),
     row("Starting Kubernetes Scheduler", Introduced, Only(Scheduler), VERSION),
     row("Using reconciler", Reconciler, Only(Apiserver), ""),
-    row("Adding GroupVersion ", GroupVersion, Anyone, r"^\w+ \w+ (?:(?<subject>\S+) +| )?v\S+ to "),
+    row("Adding GroupVersion ", GroupVersion, Anyone, r"^(?:(?<subject>\S+) +| )?v\S+ to "),
     row("Serving securely on", Serving, Anyone, ""),
     row("Waiting for caches to sync", CacheAwaited, Anyone, CACHE),
     row("Caches are synced", CacheSynced, Anyone, CACHE),
@@ -111,7 +121,7 @@ static ETCD_ROWS: [Row; 30] = [
     row("starting server... [version", RaftStarted, Only(Etcd), ""),
     row("now serving peer/client/metrics", Listening, Only(Etcd), ""),
     row("is starting a new election", ElectionStarted, Only(Etcd), MEMBER),
-    row("raft.node: ", ElectionStarted, Only(Etcd), r"^raft\.node: (?<subject>[0-9a-f]+) lost leader"),
+    row("raft.node: ", ElectionStarted, Only(Etcd), r"^(?<subject>[0-9a-f]+) lost leader"),
     row("raft.node: ", LeaderElected, Only(Etcd), LEADER),
     row("ready to serve client requests", Published, Only(Etcd), ""),
     row("serving client traffic", ClientServing, Only(Etcd), ""),
@@ -196,31 +206,46 @@ fn subject_of(message: &str) -> &str {
 }
 
 impl Row {
-    fn regex(&self) -> &Regex {
+    fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| {
             // Kubernetes' names are ASCII, and Unicode's `\w` takes a megabyte to compile.
-            Regex::new(&self.pattern.replace(r"\w", "[[:word:]]")).expect("a valid pattern")
+            let pattern = self.pattern.replace(r"\w", "[[:word:]]");
+            let regex = Regex::new(&pattern).expect("a valid pattern");
+            let index = |group| regex.capture_names().position(|name| name == Some(group));
+            let groups = GROUPS.map(index);
+            Compiled { regex, groups }
         })
     }
 
+    /// What each of `GROUPS` holds, if the pattern matches.
+    fn groups<'a>(&self, mut text: &'a str) -> Option<[Option<&'a str>; GROUPS.len()]> {
+        if self.pattern.is_empty() {
+            return Some([None; GROUPS.len()]);
+        } else if self.pattern.starts_with('^') {
+            text = text.strip_prefix(self.prefix)?;
+        }
+        let Compiled { regex, groups } = self.compiled();
+        let captures = regex.captures(text)?;
+        Some(std::array::from_fn(|group| {
+            let found = captures.get(groups[group]?)?;
+            let is_rest = GROUPS[group] == "rest";
+            Some(if is_rest {
+                &text[found.end()..]
+            } else {
+                found.as_str()
+            })
+        }))
+    }
+
     fn read<'a>(&'static self, message: &'a str) -> Option<Match<'a>> {
-        let captures = match self.pattern {
-            "" => None,
-            _ => Some(self.regex().captures(message)?),
-        };
-        let find = |wanted| {
-            let captures = captures.as_ref()?;
-            let mut names = self.regex().capture_names();
-            captures.get(names.position(|name| name == Some(wanted))?)
-        };
-        let group = |name| find(name).map(|found| found.as_str());
-        let mut subject = group("subject").unwrap_or_default().to_owned();
-        let mut detail = group("detail").or_else(|| message[find("rest")?.end()..].lines().next());
+        let [subject, detail, rest, took, version, instance] = self.groups(message)?;
+        let mut subject = subject.unwrap_or_default().to_owned();
+        let mut detail = detail.or_else(|| rest?.lines().next());
         // In JSON a Service is an object, with its name and namespace apart.
         if let Some(name) = detail.take_if(|_| self.marker == ClusterIp) {
             subject = format!("{subject}/{name}");
         }
-        let took = group("took").map_or(Some(0), duration)?;
+        let took = took.map_or(Some(0), duration)?;
         let note = Note {
             marker: self.marker,
             subject,
@@ -230,8 +255,8 @@ impl Row {
         Some(Match {
             row: self,
             note,
-            version: group("version"),
-            instance: group("instance"),
+            version,
+            instance,
         })
     }
 }
@@ -243,7 +268,7 @@ mod tests {
     #[test]
     fn every_pattern_compiles() {
         for row in KLOG_ROWS.iter().chain(&ETCD_ROWS) {
-            row.regex();
+            row.compiled();
         }
     }
 

@@ -2,7 +2,9 @@
 
 mod block;
 pub(crate) mod clock;
+mod duration;
 mod etcd;
+mod fields;
 mod grammar;
 mod live;
 mod markers;
@@ -367,7 +369,6 @@ fn heading(text: &str) -> Option<&str> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"==> (.+) <==|==== START logs for container (\S+)").expect("a valid pattern")
     });
-    // Even a failed search for groups allocates.
-    HEADING.is_match(text).then_some(())?;
+    text.contains("==").then_some(())?;
     Some(HEADING.captures(text)?.extract::<1>().1[0])
 }

@@ -9,7 +9,33 @@ const PRECISION: Nanos = 4 * MILLISECOND;
 
 /// Ends each nested trace, and fits every node inside its parent.
 pub(super) fn settle(operation: &mut Operation) {
-    let count = operation.nodes.len();
+    let surroundings = surroundings(operation);
+    for index in 1..operation.nodes.len() {
+        let parent = &operation.nodes[operation.nodes[index].parent];
+        let (earliest, latest) = (parent.start, parent.end);
+        if operation.nodes[index].kind == NodeKind::Nested
+            && let Some(around) = surroundings.get(index)
+        {
+            let (end, timing) = true_end(operation, index, around, latest);
+            let node = &mut operation.nodes[index];
+            node.end = end;
+            if node.timing == Timing::Exact {
+                node.timing = timing;
+            }
+        }
+        let node = &mut operation.nodes[index];
+        node.start = node.start.clamp(earliest, latest);
+        node.end = node.end.clamp(node.start, latest);
+    }
+}
+
+/// Those of each node, or none if no node is a nested trace.
+fn surroundings(operation: &Operation) -> Vec<Surroundings> {
+    let has_nested = operation
+        .nodes
+        .iter()
+        .any(|node| node.kind == NodeKind::Nested);
+    let count = if has_nested { operation.nodes.len() } else { 0 };
     let mut surroundings = vec![Surroundings::default(); count];
     for index in (1..count).rev() {
         let node = &operation.nodes[index];
@@ -23,21 +49,7 @@ pub(super) fn settle(operation: &mut Operation) {
         parent.last_child.get_or_insert(index);
         surroundings[index].next_sibling = parent.first_child.replace(index);
     }
-    for (index, around) in surroundings.iter().enumerate().skip(1) {
-        let parent = &operation.nodes[operation.nodes[index].parent];
-        let (earliest, latest) = (parent.start, parent.end);
-        if operation.nodes[index].kind == NodeKind::Nested {
-            let (end, timing) = true_end(operation, index, around, latest);
-            let node = &mut operation.nodes[index];
-            node.end = end;
-            if node.timing == Timing::Exact {
-                node.timing = timing;
-            }
-        }
-        let node = &mut operation.nodes[index];
-        node.start = node.start.clamp(earliest, latest);
-        node.end = node.end.clamp(node.start, latest);
-    }
+    surroundings
 }
 
 #[derive(Clone, Copy, Default)]

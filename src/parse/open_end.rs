@@ -1,8 +1,13 @@
 //! Text whose end nothing marks: a step up to Kubernetes 1.18, or a webhook's error. Whatever a
 //! wrapper or a paste put after the record would otherwise become part of it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// These stand for a newline, or part the cells of a table.
-const STOPS: [&str; 8] = ["\t", "\r", "│", " | ", "#012", "^M", "<br>", "<br/>"];
+static STOP: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\t|\r|│| \| |#012|\^M|<br/?>").expect("a valid pattern"));
 
 /// Steps of Kubernetes up to 1.18 whose text is fixed. Any other is read as it stands.
 const FIXED_STEPS: [&str; 18] = [
@@ -43,12 +48,12 @@ impl Suffix {
     /// `text` without anything that is not its record's.
     pub fn trim<'a>(&self, text: &'a str) -> &'a str {
         let text = self.strip(text.trim_ascii()).unwrap_or(text);
-        let stop = STOPS.iter().filter_map(|stop| text.find(stop)).min();
+        let stop = STOP.find(text).map(|stop| stop.start());
         let text = text[..stop.unwrap_or(text.len())].trim_end_matches([' ', '|']);
         let text = text.trim_end_matches("\\n");
-        let closes_code = text.matches('`').count() % 2 == 1;
+        let closes_code = || text.matches('`').count() % 2 == 1;
         text.strip_suffix('`')
-            .filter(|_| closes_code)
+            .filter(|_| closes_code())
             .unwrap_or(text)
     }
 

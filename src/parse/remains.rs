@@ -22,7 +22,8 @@ impl Remains {
         static TRACE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"trace\[[0-9]+\]").expect("a valid pattern"));
         let is_head = text.starts_with("\"level\":") && text.contains("\"ts\":");
-        let Some(trace) = TRACE.find(text).map(|found| found.as_str()) else {
+        let found = text.contains("trace[").then(|| TRACE.find(text)).flatten();
+        let Some(trace) = found.map(|found| found.as_str()) else {
             self.unnumbered = is_head.then_some(line).or(self.unnumbered);
             return is_head;
         };

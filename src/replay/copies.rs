@@ -1,8 +1,7 @@
 //! Of two copies of a record, keeps the one that says more. A tail, a `grep` or a cut file holds
 //! records that lack lines, or lack the name that their process gave itself at its start.
 
-use std::collections::VecDeque;
-
+use super::queue::Queue;
 use crate::model::event::{Content, Event, Marker};
 use crate::model::operation::OperationKind;
 use crate::model::time::{Nanos, SECOND};
@@ -21,7 +20,7 @@ pub(super) fn reach(event: &Event) -> Nanos {
 
 /// Whether `waiting` holds a better copy of `event`. A poorer one is given the id of `event`, and
 /// so is known for a copy in its turn.
-pub(super) fn is_outdone(event: &Event, waiting: &mut VecDeque<Event>) -> bool {
+pub(super) fn is_outdone(event: &Event, waiting: &mut Queue) -> bool {
     let reach = reach(event);
     let near = waiting.iter_mut().take(COMPARED);
     for other in near.take_while(|other| other.logged <= reach) {

@@ -1,14 +1,14 @@
 //! Reads all the logs of one cluster at once, and hands their events on in time order.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::copies;
+use super::queue::Queue;
 use crate::assemble::Assembler;
 use crate::input::{InputError, Plan, Source, SourceReader};
-use crate::model::event::Event;
 use crate::model::finding::Observer;
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Place, Position};
@@ -30,7 +30,7 @@ struct Log {
     reader: Option<SourceReader>,
     pipeline: Pipeline,
     has_records: bool,
-    events: VecDeque<Event>,
+    events: Queue,
     /// Reading goes on when no more than this many events are left.
     reserve: usize,
 }
@@ -102,7 +102,7 @@ impl Log {
             reader,
             pipeline,
             has_records: false,
-            events: VecDeque::new(),
+            events: Queue::default(),
             reserve: 0,
         }
     }
@@ -123,13 +123,13 @@ impl Merge<'_> {
             self.refill(log)?;
             next.extend(
                 log.events
-                    .front()
+                    .first()
                     .map(|event| Reverse((event.logged, index))),
             );
         }
         let mut assembler = Assembler::default();
         while let Some(Reverse((_, index))) = next.pop() {
-            if let Some(event) = logs[index].events.pop_front() {
+            if let Some(event) = logs[index].events.pop() {
                 let (first, last) = self
                     .accounts
                     .reach
@@ -149,7 +149,7 @@ impl Merge<'_> {
             self.refill(log)?;
             next.extend(
                 log.events
-                    .front()
+                    .first()
                     .map(|event| Reverse((event.logged, index))),
             );
         }
@@ -204,28 +204,9 @@ impl Merge<'_> {
     }
 
     fn settle(&mut self, log: &mut Log) {
-        let mut fresh = Vec::new();
-        log.pipeline
-            .settle(&self.shared, &mut fresh, &mut self.accounts.tally);
-        // Stamps step back by milliseconds, and one file may hold several logs one after another.
-        let events = &mut log.events;
-        if let Some(earliest) = fresh.iter().map(|event| event.logged).min() {
-            let in_place = events.partition_point(|event| event.logged <= earliest);
-            fresh.splice(..0, events.drain(in_place..));
-            fresh.sort_by_cached_key(|event| event.logged);
-            events.reserve_exact(fresh.len());
-            events.extend(fresh);
-        }
-        let mut bytes = 0;
-        let fits = |event: &&Event| {
-            bytes += event.content.text_bytes();
-            bytes < WAITING_BYTES
-        };
-        let affordable = events.iter().rev().take_while(fits).count();
-        log.reserve = if affordable < events.len() {
-            affordable.min(self.read_ahead)
-        } else {
-            self.read_ahead
-        };
+        let fresh = log.pipeline.settle(&self.shared, &mut self.accounts.tally);
+        log.events.add(fresh);
+        let affordable = log.events.affordable();
+        log.reserve = affordable.map_or(self.read_ahead, |most| most.min(self.read_ahead));
     }
 }

@@ -3,6 +3,7 @@
 mod batches;
 mod copies;
 mod merge;
+mod queue;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;

@@ -61,7 +61,7 @@ impl Observer for Collector {
         for (index, slow) in operations
             .iter()
             .enumerate()
-            .filter(|(_, slow)| slow.relation != Relation::Absorbed && !slow.operation.is_stream())
+            .filter(|(_, slow)| slow.relation != Relation::Absorbed && !slow.is_stream)
         {
             if slow.operation.kind.is_etcd() {
                 self.etcd.attribution.add(slow, std::iter::empty());

@@ -1,6 +1,8 @@
 //! Counts slow operations by client or by resource.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
 
 use super::proto::Count;
 use super::units::milliseconds;
@@ -14,7 +16,7 @@ const NAME_BYTES: usize = 80;
 pub(crate) const OTHERS: &str = "(others)";
 
 #[derive(Default)]
-pub(super) struct Ranking(BTreeMap<String, (u64, Nanos)>);
+pub(super) struct Ranking(HashMap<String, (u64, Nanos)>);
 
 impl Ranking {
     pub fn add(&mut self, name: Option<&str>, slow: &Slow) {
@@ -35,7 +37,7 @@ impl Ranking {
 
     pub fn top(self, length: usize) -> Vec<Count> {
         let mut rows: Vec<_> = self.0.into_iter().collect();
-        rows.sort_by_key(|(_, row)| std::cmp::Reverse(*row));
+        rows.sort_by_cached_key(|(name, row)| (Reverse(*row), name.clone()));
         let rows = rows.into_iter().take(length);
         rows.map(|(name, (operations, slowest))| Count {
             name,

@@ -101,20 +101,18 @@ fn pairs(operations: &[Slow], kind: OperationKind) -> Vec<(Nanos, usize, usize)>
 /// How far apart the two are, if the warning can describe the record.
 fn gap_to(warning: &Slow, record: &Slow) -> Option<Nanos> {
     let (told, own) = (&warning.operation, &record.operation);
-    if told.label(0) != own.label(0) {
-        return None;
-    }
+    let is_same_request = || told.label(0) == own.label(0);
     let (start_gap, end_gap) = (record.start - warning.start, warning.end() - record.end());
     if told.kind == OperationKind::EtcdApply {
         let fits =
             start_gap <= LOGGING_DELAY && end_gap <= LOGGING_DELAY && warning.start < record.end();
+        (fits && is_same_request()).then_some(())?;
         let gap = if told.label(0) == "range" {
             start_gap
         } else {
             end_gap
         };
-        return (fits && (own.etcd_key().is_some() || gap.abs() <= LOGGING_DELAY))
-            .then_some(gap.abs());
+        return (gap.abs() <= LOGGING_DELAY || own.etcd_key().is_some()).then_some(gap.abs());
     }
     let rounding = if record.start % MILLISECOND == 0 {
         ROUNDING
@@ -122,13 +120,14 @@ fn gap_to(warning: &Slow, record: &Slow) -> Option<Nanos> {
         0
     };
     let is_inside = start_gap >= -rounding && end_gap >= -ROUNDING;
-    let fills_it = own.etcd_key().is_some() || 2 * own.duration() >= told.duration();
+    let fills_it = || 2 * own.duration() >= told.duration() || own.etcd_key().is_some();
+    (is_inside && is_same_request() && fills_it()).then_some(())?;
     let penalty = if disagree_on_outcome(told, own) {
         PROMPT
     } else {
         0
     };
-    (is_inside && fills_it).then_some(start_gap.abs() + penalty)
+    Some(start_gap.abs() + penalty)
 }
 
 /// A put notes its revision before the transaction counts its responses, so the order of those

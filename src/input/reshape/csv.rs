@@ -41,6 +41,10 @@ impl Table {
             .enumerate()
         {
             rest = &rest[line.len()..];
+            // Setting up a reader is slow. Every stamp has a colon, and no name has.
+            if line.contains(&b':') {
+                continue;
+            }
             for delimiter in DELIMITERS {
                 let mut rows = RowReader::new(delimiter);
                 let Some(header) = rows.read(&mut &line[..]) else {

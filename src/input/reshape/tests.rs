@@ -270,12 +270,7 @@ fn plain_logs_are_left_alone() {
 }
 
 proptest::proptest! {
-    #![proptest_config(proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        cases: 500,
-        ..Default::default()
-    })]
+    #![proptest_config(crate::model::testing::seeded(500))]
 
     #[test]
     fn whatever_broken_json_comes_before_it_a_line_is_kept(

@@ -1,0 +1,99 @@
+//! The `key:value,key:value` lists in a block. Values are not escaped, so one runs to the next
+//! comma that a key follows.
+
+use crate::model::limits::LINE_FIELDS;
+use crate::model::operation::ListedField;
+
+pub(super) fn split(list: &str) -> impl Iterator<Item = ListedField> {
+    let list = list.as_bytes();
+    let mut upcoming = memchr::memchr(b':', list).map(|colon| (0, colon));
+    let (mut count, mut has_searched_in_vain) = (0, false);
+    std::iter::from_fn(move || {
+        let (start, colon) = upcoming?;
+        count += 1;
+        upcoming = match &list[start..colon] {
+            _ if count == LINE_FIELDS => None,
+            // An error comes last, and its text may hold anything.
+            b"err" | b"error" => None,
+            // So may a client's name for itself, which must not forge the fields after it.
+            b"user-agent" if !has_searched_in_vain => {
+                key_after_user_agent(list, colon).or_else(|| {
+                    has_searched_in_vain = true;
+                    next_key(list, colon)
+                })
+            }
+            _ => next_key(list, colon),
+        };
+        let end = upcoming.map_or(list.len(), |(next, _)| next - ",".len());
+        Some(ListedField { start, colon, end })
+    })
+}
+
+/// The length of the key, if `text` begins with `key:`.
+#[inline]
+pub(super) fn key_length(text: &[u8]) -> Option<usize> {
+    static IN_KEY: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    let length = text.iter().position(|byte| !IN_KEY[usize::from(*byte)])?;
+    match text[length..] {
+        [b':', b'/', b'/', ..] => None,
+        [b':', ..] => text[0].is_ascii_alphabetic().then_some(length),
+        _ => None,
+    }
+}
+
+/// Where the first key after `from` starts and ends.
+#[inline(always)]
+fn next_key(list: &[u8], mut from: usize) -> Option<(usize, usize)> {
+    loop {
+        from += memchr::memchr(b',', &list[from..])? + 1;
+        if let Some(length) = key_length(&list[from..]) {
+            return Some((from, from + length));
+        }
+    }
+}
+
+fn key_after_user_agent(list: &[u8], from: usize) -> Option<(usize, usize)> {
+    ["verb:", "audit-id:", "client:"].iter().find_map(|key| {
+        let mut starts = memchr::memrchr_iter(b',', &list[from..]).map(|comma| from + comma + 1);
+        let start = starts.find(|start| list[*start..].starts_with(key.as_bytes()))?;
+        Some((start, start + key.len() - ":".len()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    fn split(text: &str) -> Vec<(&str, &str)> {
+        let fields = super::split(text);
+        fields.map(|field| field.read(text)).collect()
+    }
+
+    #[test]
+    fn values_keep_their_commas_and_colons() {
+        assert_eq!(
+            split("accept:application/json, */*,client:::1,name:,resource:/v1, Resource=pods"),
+            [
+                ("accept", "application/json, */*"),
+                ("client", "::1"),
+                ("name", ""),
+                ("resource", "/v1, Resource=pods")
+            ]
+        );
+        assert_eq!(split("len:3,err:a,b:c"), [("len", "3"), ("err", "a,b:c")]);
+    }
+
+    #[test]
+    fn a_user_agent_cannot_forge_a_field() {
+        assert_eq!(
+            split("user-agent:x,err:boom,verb:DELETE,verb:GET"),
+            [("user-agent", "x,err:boom,verb:DELETE"), ("verb", "GET")]
+        );
+    }
+}

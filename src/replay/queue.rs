@@ -1,0 +1,108 @@
+//! The events of one log that have been read ahead, in time order.
+
+use std::collections::VecDeque;
+
+use crate::model::event::Event;
+use crate::model::limits::WAITING_BYTES;
+
+/// Stamps often step back by a line or two. Further than this, sorting is quicker.
+const NEAR: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    events: VecDeque<Event>,
+    text_bytes: usize,
+}
+
+impl Queue {
+    pub fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    pub fn first(&self) -> Option<&Event> {
+        self.events.front()
+    }
+
+    pub fn pop(&mut self) -> Option<Event> {
+        let event = self.events.pop_front()?;
+        self.text_bytes -= event.content.text_bytes();
+        Some(event)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Event> {
+        self.events.iter_mut()
+    }
+
+    /// Events of equal times keep their order.
+    pub fn add(&mut self, fresh: impl ExactSizeIterator<Item = Event>) {
+        self.events.reserve_exact(fresh.len());
+        let mut is_in_order = true;
+        for event in fresh {
+            self.text_bytes += event.content.text_bytes();
+            let latest = self.events.iter().rev().take(NEAR);
+            let later = latest
+                .take_while(|other| other.logged > event.logged)
+                .count();
+            is_in_order &= later < NEAR;
+            match later {
+                0 => self.events.push_back(event),
+                _ => self.events.insert(self.events.len() - later, event),
+            }
+        }
+        // One file may hold several logs, one after another.
+        if !is_in_order {
+            let events = self.events.make_contiguous();
+            events.sort_by_cached_key(|event| event.logged);
+        }
+    }
+
+    /// How many of the latest events fit in the memory allowed, if not all do.
+    pub fn affordable(&self) -> Option<usize> {
+        let mut bytes = 0;
+        let is_too_much = |event: &Event| {
+            bytes += event.content.text_bytes();
+            bytes >= WAITING_BYTES
+        };
+        let is_full = self.text_bytes >= WAITING_BYTES;
+        is_full.then(|| self.events.iter().rev().position(is_too_much))?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::testing::{note, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn events_leave_as_a_stable_sort_would_order_them(
+            steps in prop::collection::vec(prop_oneof![30 => -2..4_i64, 1 => -60..0_i64], 0..400),
+            batch in 1..100_usize,
+        ) {
+            let mut time = 0;
+            let events = (0..).zip(steps).map(|(number, step)| {
+                time += step;
+                note(number, time, "")
+            });
+            let mut events: Vec<_> = events.collect();
+            let mut queue = Queue::default();
+            events.chunks(batch).for_each(|batch| queue.add(batch.iter().cloned()));
+            events.sort_by_key(|event| event.logged);
+            assert_eq!(std::iter::from_fn(|| queue.pop()).collect::<Vec<_>>(), events);
+        }
+    }
+
+    #[test]
+    fn only_the_text_still_held_counts_against_the_limit() {
+        let quarter = "x".repeat(WAITING_BYTES / 4);
+        let mut queue = Queue::default();
+        queue.add((0..4).map(|number| note(number, 0, &quarter)));
+        assert_eq!(queue.affordable(), Some(3));
+        queue.pop();
+        assert_eq!(queue.affordable(), None);
+    }
+}
