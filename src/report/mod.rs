@@ -1,7 +1,6 @@
 //! Views of a summary. They analyse nothing themselves.
 
 pub(crate) mod html;
-mod lookup;
 mod text;
 
 use std::fmt;

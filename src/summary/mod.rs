@@ -4,6 +4,7 @@ mod attribution;
 mod boots;
 mod clock_time;
 mod incidents;
+mod lookup;
 pub(crate) mod ranking;
 pub(crate) mod slowest;
 pub(crate) mod units;

@@ -1,7 +1,7 @@
 //! What several views look up in a summary.
 
+use super::proto::{Boot, Bootstrap, Milestone, Stall, Summary};
 use crate::model::process::{APISERVER, ETCD};
-use crate::summary::proto::{Boot, Bootstrap, Milestone, Stall, Summary};
 
 impl Summary {
     pub(crate) fn boots(&self) -> impl Iterator<Item = &Boot> {
@@ -21,14 +21,14 @@ impl Summary {
             .find(|bootstrap| bootstrap.has(component))
     }
 
-    pub(super) fn milestones(&self) -> impl Iterator<Item = &Milestone> {
+    pub(crate) fn milestones(&self) -> impl Iterator<Item = &Milestone> {
         self.bootstraps
             .iter()
             .flat_map(|bootstrap| &bootstrap.milestones)
     }
 
     /// Those that are listed, and the longest even if it came after them.
-    pub(super) fn known_stalls(&self) -> impl Iterator<Item = &Stall> {
+    pub(crate) fn known_stalls(&self) -> impl Iterator<Item = &Stall> {
         let unlisted = self
             .longest_stall
             .iter()
@@ -36,7 +36,7 @@ impl Summary {
         self.stalls.iter().chain(unlisted)
     }
 
-    pub(super) fn longest_stalls(&self, most: usize) -> Vec<&Stall> {
+    pub(crate) fn longest_stalls(&self, most: usize) -> Vec<&Stall> {
         let mut stalls: Vec<_> = self.known_stalls().collect();
         stalls.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
         stalls.truncate(most);
@@ -44,7 +44,7 @@ impl Summary {
     }
 
     /// The folder that all the inputs are in, or are.
-    pub(super) fn shared_folder(&self) -> &str {
+    pub(crate) fn shared_folder(&self) -> &str {
         let cited = self
             .verdict
             .iter()
