@@ -48,7 +48,7 @@ pub fn etcd(bytes: &[u8]) {
 pub fn input(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().expect("a temporary file");
     std::fs::write(&file, bytes).expect("room for the file");
-    for source in crate::input::plan(&[file.path().to_owned()]).sources {
+    for source in crate::input::plan(&[file.path().to_owned()], &Default::default()).sources {
         let mut reader = source.open();
         while !matches!(reader.next_chunk(), Ok(None)) {}
     }

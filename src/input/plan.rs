@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::error::InputError;
 use super::layout::{Run, describe};
+use super::pipes::PipeCopies;
 use super::rotation::{self, Age};
 use super::segment::{Found, Segment};
 use super::source::Source;
@@ -37,12 +38,12 @@ impl Plan {
 }
 
 /// Finds the logs in files, pipes, folders, archives and `-`. The order of `paths` changes nothing.
-pub(crate) fn plan(paths: &[PathBuf]) -> Plan {
+pub(crate) fn plan(paths: &[PathBuf], copies: &PipeCopies) -> Plan {
     let Found {
         mut segments,
         failures,
         mut passed_over,
-    } = walk(paths);
+    } = walk(paths, copies);
     // This puts a plain file before its compressed twin.
     segments.sort_by(|a, b| a.label.path.cmp(&b.label.path));
     let mut logs: BTreeMap<(usize, String), Vec<Log>> = BTreeMap::new();
@@ -143,7 +144,7 @@ mod tests {
                 assert_eq!(Some(reader.bytes_read()), size);
                 text
             };
-        let sources = plan(&[folder.path().to_owned()]).sources;
+        let sources = plan(&[folder.path().to_owned()], &PipeCopies::new()).sources;
         // Sources can be read on another thread.
         std::thread::spawn(move || sources.into_iter().map(read_source).collect())
             .join()

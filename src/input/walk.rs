@@ -13,11 +13,11 @@ use super::archive::Unpacker;
 use super::content::{Content, Kind};
 use super::layout;
 use super::limits::Budget;
+use super::pipes::{PipeCopies, STDIN, is_stdin, open_file_or_stdin};
 use super::segment::{Body, Found, Head, Label, Segment};
 use super::spool::Spool;
-use super::stdin::{STDIN, is_stdin, open_file_or_stdin};
 
-pub(super) fn walk(paths: &[PathBuf]) -> Found {
+pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies) -> Found {
     let mut walk = Walk {
         found: Found::default(),
         spool: Spool::new(),
@@ -31,8 +31,11 @@ pub(super) fn walk(paths: &[PathBuf]) -> Found {
     let mut files = std::mem::take(&mut walk.files);
     files.sort_by_cached_key(|file| (layout::describe(&file.label.path).rank, !file.label.named));
     let mut seen = HashSet::new();
-    for file in files {
+    for mut file in files {
         if seen.insert(resolved(&file.path)) {
+            if let Some(copy) = copies.get(&file.path) {
+                file.path.clone_from(copy);
+            }
             let name = Arc::clone(&file.label.name);
             if let Err(cause) = walk.probe(file) {
                 walk.found.fail(name, cause);

@@ -14,7 +14,7 @@ use opentelemetry_sdk::trace::SpanData;
 pub(crate) use merge::Progress;
 
 use crate::Error;
-use crate::input::{self, Plan};
+use crate::input::{self, PipeCopies, Plan};
 use crate::layout::{RequestsLayout, SpanSettings, SpanSink, SpanWriter, TimelineLayout};
 use crate::model::finding::Observer;
 use crate::model::id::Id;
@@ -45,6 +45,7 @@ pub enum Layout {
 #[derive(Clone, Debug)]
 pub struct Replay {
     pub(crate) paths: Vec<PathBuf>,
+    pub(crate) pipe_copies: PipeCopies,
     pub(crate) time: TimeFlags,
     pub(crate) layout: Layout,
     /// Tells this run from others that are exported beside it.
@@ -64,6 +65,7 @@ impl Replay {
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Replay {
         Replay {
             paths: paths.into_iter().map(Into::into).collect(),
+            pipe_copies: PipeCopies::new(),
             time: TimeFlags::default(),
             layout: Layout::default(),
             run_name: None,
@@ -170,7 +172,7 @@ impl Replay {
     }
 
     pub(crate) fn plan(&self) -> Plan {
-        input::plan(&self.paths)
+        input::plan(&self.paths, &self.pipe_copies)
     }
 
     pub(crate) fn summarise(&self, plan: Plan, progress: Progress<'_>) -> Replayed {

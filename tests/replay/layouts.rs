@@ -124,6 +124,14 @@ fn shifting_moves_everything_by_one_recorded_amount() {
 }
 
 #[test]
+fn a_pipe_that_shifting_reads_twice_keeps_its_name() {
+    let whole = get(1, "/api/v1/nodes/a", 0, 600);
+    let cut = whole.lines().next().unwrap();
+    let stderr = Spans::new(&["--shift-to-now", "-"], cut).stderr;
+    assert!(stderr.contains("stdin:1"), "{stderr}");
+}
+
+#[test]
 fn an_endless_stall_is_cut_into_traces_that_a_ui_can_draw() {
     let log: String = (0..9000)
         .map(|n| get(n, "/api/v1/nodes/a", n, 600))

@@ -1,5 +1,6 @@
 //! `--shift-to-now`. The amount has to be known before the first span, so the logs are read twice.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -15,10 +16,13 @@ use crate::model::time::SECOND;
 pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile>> {
     let mut copies = Vec::new();
     for replay in replays.iter_mut() {
-        for path in replay.paths.iter_mut().filter(|path| is_pipe(path)) {
+        let pipes: BTreeSet<_> = replay.paths.iter().filter(|path| is_pipe(path)).collect();
+        for path in pipes {
             let copy = copy_of(path)
                 .with_context(|| format!("cannot keep a copy of {}", path.display()))?;
-            *path = copy.path().to_owned();
+            replay
+                .pipe_copies
+                .insert(path.clone(), copy.path().to_owned());
             copies.push(copy);
         }
     }

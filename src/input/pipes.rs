@@ -1,10 +1,14 @@
-//! The path `-`, which stands for standard input.
+//! Inputs that can be read only once: pipes, and the path `-` for standard input.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(super) const STDIN: &str = "-";
+
+/// For a pipe that has to be read twice, the file that holds its bytes.
+pub(crate) type PipeCopies = BTreeMap<PathBuf, PathBuf>;
 
 pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new(STDIN)
