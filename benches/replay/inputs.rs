@@ -54,6 +54,7 @@ impl Mix {
 
     /// Writes whole repeats, until the logs together hold `bytes`.
     pub fn generate(self, bytes: u64, folder: &Path) -> io::Result<Input> {
+        std::fs::create_dir_all(folder)?;
         let mut scripts = vec![("apiserver.log", self.apiserver())];
         scripts.extend(self.etcd().map(|script| ("etcd.log", script)));
         let mut logs = Vec::new();

@@ -13,7 +13,6 @@ mod throughput;
 #[path = "../support/usage.rs"]
 mod usage;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -62,9 +61,7 @@ fn main() -> Result<()> {
     }
     if let Some(folder) = &args.write_inputs {
         for mix in Mix::ALL {
-            let folder = folder.join(mix.name());
-            fs::create_dir_all(&folder)?;
-            mix.generate(args.megabytes * MEGABYTE, &folder)?;
+            mix.generate(args.megabytes * MEGABYTE, &folder.join(mix.name()))?;
         }
         return Ok(());
     }
@@ -90,33 +87,36 @@ fn measure_mixes(args: &Args, folder: &Path) -> Result<Vec<Measured>> {
         "`filelog`",
     ];
     table::heading("CPU time and peak memory", &columns);
-    let measure = |mix: Mix, megabytes: u64| -> Result<(u64, Figures)> {
-        let input = mix.generate(megabytes * MEGABYTE, folder)?;
-        let mut figures = Figures::measure(&input, args.runs.into(), sink.address, folder)?;
+    let sizes = [args.megabytes, 10 * args.megabytes];
+    let measure = |mix: Mix| {
+        let generate = |size: u64| mix.generate(size * MEGABYTE, &folder.join(size.to_string()));
+        let inputs = [generate(sizes[0])?, generate(sizes[1])?];
+        let output = folder.join("spans.jsonl");
+        let [mut small, large] =
+            Figures::measure(&inputs, args.runs.into(), sink.address, &output)?;
         // It is slow, and reads no etcd record.
-        if megabytes == args.megabytes && matches!(mix, Mix::Dense | Mix::Sparse) {
-            figures.filelog = Some(Collector::filelog(&input)?);
+        if matches!(mix, Mix::Dense | Mix::Sparse) {
+            small.filelog = Some(Collector::filelog(&inputs[0])?);
         }
-        let mut cells = vec![
-            format!("{}, {megabytes} MB", mix.name()),
-            input.blocks.to_string(),
-            format!("{:.3} s", figures.ripgrep.seconds),
-        ];
-        cells.extend(figures.ours().map(|usage| usage.to_string()));
-        cells.push(
-            figures
-                .filelog
-                .map_or(String::new(), |usage| usage.to_string()),
-        );
-        table::row(&cells);
-        Ok((megabytes, figures))
-    };
-    let at_both_sizes = |mix| {
-        let sizes = [
-            measure(mix, args.megabytes)?,
-            measure(mix, 10 * args.megabytes)?,
-        ];
+        let sizes = [(sizes[0], small), (sizes[1], large)];
+        for ((megabytes, figures), input) in sizes.iter().zip(&inputs) {
+            print_row(
+                &format!("{}, {megabytes} MB", mix.name()),
+                input.blocks,
+                figures,
+            );
+        }
         Ok(Measured { mix, sizes })
     };
-    Mix::ALL.into_iter().map(at_both_sizes).collect()
+    Mix::ALL.into_iter().map(measure).collect()
+}
+
+fn print_row(input: &str, blocks: u64, figures: &Figures) {
+    let ripgrep = format!("{:.3} s", figures.ripgrep.seconds);
+    let mut cells = vec![input.to_owned(), blocks.to_string(), ripgrep];
+    cells.extend(figures.ours().map(|usage| usage.to_string()));
+    cells.extend([figures
+        .filelog
+        .map_or(String::new(), |usage| usage.to_string())]);
+    table::row(&cells);
 }

@@ -19,48 +19,56 @@ pub struct Figures {
 }
 
 impl Figures {
-    /// The programs take turns, so that a busy spell on the machine falls on all alike.
-    pub fn measure(input: &Input, runs: usize, sink: SocketAddr, folder: &Path) -> Result<Figures> {
-        check_summary(input)?;
-        let output = folder.join("spans.jsonl");
-        let mut commands = [
-            Command::new("rg"),
-            kube_retrace(),
-            kube_retrace(),
-            kube_retrace(),
-        ];
-        let [ripgrep, show, to_file, over_grpc] = &mut commands;
-        ripgrep.args(["--no-config", "-c", r"Trace\["]);
-        show.arg("show");
-        to_file.args(["export", "--output"]).arg(&output);
-        over_grpc
-            .args(["export", "--protocol", "grpc", "--endpoint"])
-            .arg(format!("http://{sink}"));
-
-        let mut usages = commands.each_mut().map(|command| {
-            command.args(&input.paths);
-            Vec::new()
-        });
+    /// Programs and inputs take turns, so that a busy spell on the machine falls on all alike.
+    pub fn measure<const N: usize>(
+        inputs: &[Input; N],
+        runs: usize,
+        sink: SocketAddr,
+        output: &Path,
+    ) -> Result<[Figures; N]> {
+        inputs.iter().try_for_each(check_summary)?;
+        let mut usages: [[Vec<Usage>; 4]; N] = std::array::from_fn(|_| Default::default());
         for _ in 0..runs {
-            for (command, usages) in commands.iter_mut().zip(&mut usages) {
-                usages.push(run_to_success(command)?.usage);
+            for (input, usages) in inputs.iter().zip(&mut usages) {
+                for (mut command, usages) in commands(sink, output).into_iter().zip(usages) {
+                    usages.push(run_to_success(command.args(&input.paths))?.usage);
+                }
+                // Or the next export would pay for truncating it.
+                std::fs::remove_file(output)?;
             }
-            // Or the next export would pay for truncating it.
-            std::fs::remove_file(&output)?;
         }
-        let [ripgrep, show, to_file, over_grpc] = usages.map(|runs| Usage::of_runs(&runs));
-        Ok(Figures {
-            ripgrep,
-            show,
-            to_file,
-            over_grpc,
-            filelog: None,
-        })
+        Ok(usages.map(|usages| {
+            let [ripgrep, show, to_file, over_grpc] = usages.map(|runs| Usage::of_runs(&runs));
+            Figures {
+                ripgrep,
+                show,
+                to_file,
+                over_grpc,
+                filelog: None,
+            }
+        }))
     }
 
     pub fn ours(&self) -> [Usage; 3] {
         [self.show, self.to_file, self.over_grpc]
     }
+}
+
+fn commands(sink: SocketAddr, output: &Path) -> [Command; 4] {
+    let mut commands = [
+        Command::new("rg"),
+        kube_retrace(),
+        kube_retrace(),
+        kube_retrace(),
+    ];
+    let [ripgrep, show, to_file, over_grpc] = &mut commands;
+    ripgrep.args(["--no-config", "-c", r"Trace\["]);
+    show.arg("show");
+    to_file.args(["export", "--output"]).arg(output);
+    over_grpc
+        .args(["export", "--protocol", "grpc", "--endpoint"])
+        .arg(format!("http://{sink}"));
+    commands
 }
 
 fn check_summary(input: &Input) -> Result<()> {
