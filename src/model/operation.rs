@@ -74,6 +74,8 @@ pub(crate) struct Operation {
     /// The records that it was read from, if the observer wants them.
     pub excerpts: Vec<Excerpt>,
     text: String,
+    /// The bytes of `text` that are no label, key or value.
+    padding: usize,
     fields: Vec<Field>,
 }
 
@@ -124,6 +126,7 @@ impl Operation {
             nodes: Vec::with_capacity(8),
             excerpts: Vec::new(),
             text: String::with_capacity(1000),
+            padding: 0,
             fields: Vec::with_capacity(32),
         })
     }
@@ -154,24 +157,29 @@ impl Operation {
         kind: NodeKind,
         label: &str,
         list: &str,
-        fields: impl Iterator<Item = ListedField>,
+        fields: impl Iterator<Item = ListedField> + Clone,
     ) -> &mut Node {
-        if list.is_empty() {
-            return self.push_node(kind, label, self.fields.len() as u32);
-        } else if list.len() > VALUE_BYTES {
-            return self.push(kind, label, fields.map(|field| field.read(list)));
-        }
-        let (first, offset) = (self.fields.len() as u32, self.store(list).start);
-        for ListedField { start, colon, end } in fields {
-            if says_something(&list.as_bytes()[colon + 1..end]) {
-                self.fields.push(Field {
-                    start: offset + start as u32,
-                    key_length: (colon - start) as u16,
-                    value_length: (end - colon - 1) as u16,
-                });
+        let (first, mut kept) = (self.fields.len(), 0);
+        if (1..=VALUE_BYTES).contains(&list.len()) {
+            for ListedField { start, colon, end } in fields.clone() {
+                if says_something(&list.as_bytes()[colon + 1..end]) {
+                    kept += end - start - ":".len();
+                    self.fields.push(Field {
+                        start: (self.text.len() + start) as u32,
+                        key_length: (colon - start) as u16,
+                        value_length: (end - colon - 1) as u16,
+                    });
+                }
             }
         }
-        self.push_node(kind, label, first)
+        // The limits on memory do not count padding, so there must never be much of it.
+        if 2 * kept < list.len() {
+            self.fields.truncate(first);
+            return self.push(kind, label, fields.map(|field| field.read(list)));
+        }
+        self.text.push_str(list);
+        self.padding += list.len() - kept;
+        self.push_node(kind, label, first as u32)
     }
 
     fn push_node(&mut self, kind: NodeKind, label: &str, first_field: u32) -> &mut Node {
@@ -268,7 +276,7 @@ impl Operation {
     }
 
     pub fn text_bytes(&self) -> usize {
-        self.text.len()
+        self.text.len() - self.padding
     }
 
     fn field_ranges(&self, node: usize) -> &[Field] {
@@ -296,6 +304,7 @@ impl Operation {
                 value_length: value.len() as u16,
             });
             self.text.extend([key, ":", value]);
+            self.padding += ":".len();
         }
     }
 }

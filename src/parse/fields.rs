@@ -4,7 +4,7 @@
 use crate::model::limits::LINE_FIELDS;
 use crate::model::operation::ListedField;
 
-pub(super) fn split(list: &str) -> impl Iterator<Item = ListedField> {
+pub(super) fn split(list: &str) -> impl Iterator<Item = ListedField> + Clone {
     let list = list.as_bytes();
     let mut upcoming = memchr::memchr(b':', list).map(|colon| (0, colon));
     let (mut count, mut has_searched_in_vain) = (0, false);
@@ -70,6 +70,8 @@ fn key_after_user_agent(list: &[u8], from: usize) -> Option<(usize, usize)> {
 
 #[cfg(test)]
 mod tests {
+    use crate::model::operation::{NodeKind, Operation, OperationKind};
+
     fn split(text: &str) -> Vec<(&str, &str)> {
         let fields = super::split(text);
         fields.map(|field| field.read(text)).collect()
@@ -87,6 +89,24 @@ mod tests {
             ]
         );
         assert_eq!(split("len:3,err:a,b:c"), [("len", "3"), ("err", "a,b:c")]);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::model::testing::seeded(500))]
+
+        #[test]
+        fn a_list_is_stored_and_counted_as_its_fields_are(
+            list in "(a:|bc:|,|,,,,,,|µ|<nil>|user-agent:|verb:|err:|://){0,16}",
+            times in proptest::sample::select(&[1, 1, 1, 2000][..]),
+        ) {
+            let list = list.repeat(times);
+            let [mut whole, mut apart] = [(); 2].map(|()| Operation::new(OperationKind::Block, None));
+            whole.push_listed(NodeKind::Root, "Get", &list, super::split(&list));
+            apart.push(NodeKind::Root, "Get", split(&list));
+            assert!(whole.fields(0).eq(apart.fields(0)));
+            let pairs = apart.fields(0).map(|(key, value)| key.len() + value.len());
+            assert_eq!([whole.text_bytes(), apart.text_bytes()], ["Get".len() + pairs.sum::<usize>(); 2]);
+        }
     }
 
     #[test]
