@@ -28,7 +28,7 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(24 * 3600);
 #[command(
     after_help = "\
 Examples:
-  kube-retrace follow --endpoint http://localhost:4317 --checkpoint /var/lib/kube-retrace/checkpoint /var/log/pods
+  kube-retrace follow --checkpoint /var/lib/kube-retrace/checkpoint /var/log/pods
   kube-retrace follow --output - 'logs/*.log'
   kubectl logs -f -n kube-system kube-apiserver-cp-1 | kube-retrace follow -",
     mut_arg("retry_for", |flag| flag.help("How long to retry one request: 0, 30s, 5m or forever [default: forever]"))

@@ -6,8 +6,9 @@ use super::{Status, messages};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  kube-retrace completions bash > ~/.local/share/bash-completion/completions/kube-retrace
-  kube-retrace completions fish > ~/.config/fish/completions/kube-retrace.fish")]
+  source <(kube-retrace completions bash)     # in ~/.bashrc
+  source <(kube-retrace completions zsh)      # in ~/.zshrc, after compinit
+  kube-retrace completions fish | source      # in ~/.config/fish/config.fish")]
 pub(super) struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
@@ -31,7 +32,10 @@ pub(super) fn completions(args: &CompletionsArgs, mut program: clap::Command) ->
         env!("CARGO_PKG_NAME"),
         &mut script,
     );
-    messages::print(&String::from_utf8_lossy(&script))
+    // For bash, the generator spells a hyphen in the program's name in two ways, and so never
+    // finds a command's flags.
+    let script = String::from_utf8_lossy(&script);
+    messages::print(&script.replace("kube__subcmd__retrace", "kube__retrace"))
 }
 
 pub(super) fn man(args: &ManArgs, program: clap::Command) -> Status {

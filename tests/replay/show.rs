@@ -135,6 +135,19 @@ fn every_command_has_examples_a_man_page_and_completions() {
                 .exists(),
             "{command}"
         );
-        assert!(script.contains(command));
+        if cfg!(target_os = "linux") {
+            assert_eq!(completed(&script, command, "--hel"), "--help", "{command}");
+        }
     }
+}
+
+/// What bash offers after `kube-retrace COMMAND BEGUN`.
+fn completed(script: &str, command: &str, begun: &str) -> String {
+    let typing = format!(
+        "COMP_WORDS=(kube-retrace {command} {begun}); COMP_CWORD=2
+        _kube__retrace kube-retrace {begun} {command}; printf %s \"${{COMPREPLY[*]}}\""
+    );
+    let mut bash = assert_cmd::Command::new("bash");
+    let output = bash.write_stdin(format!("{script}\n{typing}\n")).unwrap();
+    String::from_utf8(output.stdout).unwrap()
 }
