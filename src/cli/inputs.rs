@@ -63,6 +63,9 @@ impl InputArgs {
         let Some(runs) = self.fleet.runs(&self.paths)? else {
             return Ok(vec![whole]);
         };
+        if runs.is_empty() {
+            super::messages::note(&"note: No run falls in this shard.");
+        }
         let template = Replay {
             paths: Vec::new(),
             ..whole

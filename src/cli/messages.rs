@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
@@ -57,14 +58,24 @@ pub(super) fn note(message: &impl Display) {
     tracing::info!("{}", Harmless(&message.to_string()));
 }
 
+static IS_OUTPUT_CLOSED: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_output_closed() -> bool {
+    IS_OUTPUT_CLOSED.load(Ordering::Relaxed)
+}
+
 /// Writes a result. A reader that has seen enough and closed the pipe is no failure.
 pub(super) fn print(result: &impl Display) -> Status {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
     match write!(stdout, "{result}").and_then(|()| stdout.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+        Ok(()) => Status::Done,
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+            IS_OUTPUT_CLOSED.store(true, Ordering::Relaxed);
+            Status::Done
+        }
+        Err(cause) => {
             error(&format!("cannot write to standard output: {cause}"));
             Status::Failed
         }
-        _ => Status::Done,
     }
 }

@@ -44,6 +44,11 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
             }));
         }
     };
-    fleet::replay_all(&args.input.replays()?, Replay::summarise, || false, report);
+    fleet::replay_all(
+        &args.input.replays()?,
+        Replay::summarise,
+        messages::is_output_closed,
+        report,
+    );
     Ok(status)
 }

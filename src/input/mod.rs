@@ -24,7 +24,7 @@ pub(crate) use clock::now;
 pub(crate) use error::InputError;
 pub(crate) use layout::{Description, Run, describe, static_pod_node};
 pub(crate) use packing::Packing;
-pub(crate) use pipes::{PipeCopies, is_stdin, open_file_or_stdin};
+pub(crate) use pipes::{PipeCopies, is_pipe, is_stdin, open_file_or_stdin};
 pub(crate) use plan::{Plan, plan};
 pub(crate) use rotation::Age;
 pub(crate) use source::{Source, SourceReader};

@@ -14,6 +14,13 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new(STDIN)
 }
 
+pub(crate) fn is_pipe(path: &Path) -> bool {
+    is_stdin(path)
+        || path
+            .metadata()
+            .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
 pub(crate) fn open_file_or_stdin(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if is_stdin(path) {
         Box::new(io::stdin())

@@ -15,7 +15,9 @@ pub(crate) struct IdBuilder(Vec<u8>);
 impl Id {
     #[inline]
     pub fn of(kind: &str) -> IdBuilder {
-        IdBuilder(Vec::with_capacity(128)).word(VERSION).word(kind)
+        IdBuilder(Vec::with_capacity(128))
+            .exact(VERSION)
+            .exact(kind)
     }
 
     pub fn to_bytes(self) -> Vec<u8> {
@@ -55,12 +57,12 @@ impl IdBuilder {
         for word in text.split_ascii_whitespace() {
             self.0.extend_from_slice(word.as_bytes());
         }
-        self.word("")
+        self.exact("")
     }
 
     #[inline]
-    fn word(mut self, word: &str) -> Self {
-        self.0.extend_from_slice(word.as_bytes());
+    pub fn exact(mut self, text: &str) -> Self {
+        self.0.extend_from_slice(text.as_bytes());
         self.0.push(b' ');
         self
     }

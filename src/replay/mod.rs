@@ -24,6 +24,9 @@ use crate::parse::clock::TimeFlags;
 use crate::report::Summary;
 use crate::summary::{Collector, proto};
 
+/// The resource attribute that holds a run's name.
+pub(crate) const RUN_ATTRIBUTE: &str = "retrace.run";
+
 /// Which trace each span goes in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
@@ -214,11 +217,11 @@ impl Replay {
             .number(self.time.year.unwrap_or(0).into());
         let salt = salt
             .text(&zone.unwrap_or_default())
-            .text(self.run_name.as_deref().unwrap_or_default());
+            .exact(self.run_name.as_deref().unwrap_or_default());
         let run = self
             .run_name
             .iter()
-            .map(|name| ("retrace.run".to_owned(), name.clone()));
+            .map(|name| (RUN_ATTRIBUTE.to_owned(), name.clone()));
         SpanSettings {
             salt: salt.number(self.shift).finish(),
             shift: self.shift,

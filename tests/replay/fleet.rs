@@ -58,6 +58,17 @@ fn a_bad_run_fails_the_command_and_stops_no_other() {
     let exported = run(&["export", "--output", "-", "--runs-in", folder], "");
     assert_eq!(exported.code, 1);
     assert_says(&exported.stderr, "run-0.tar.gz");
+    assert!(
+        !exported.stderr.contains("no Trace blocks"),
+        "{}",
+        exported.stderr
+    );
+    let names_its_run = |line: &str| line.starts_with("  bootstrap") && line.ends_with("/run-1");
+    assert!(
+        exported.stderr.lines().any(names_its_run),
+        "{}",
+        exported.stderr
+    );
     assert_eq!(Spans::read(exported).of_kind("bootstrap").len(), 2);
 
     let shown = run(&["--format", "json", "--runs-in", folder], "").stdout;
@@ -105,4 +116,43 @@ fn a_folder_with_no_runs_is_an_error_and_a_report_names_the_runs_it_lacks() {
             .stdout
             .contains("could be read:</strong> &#60;absent&#62;.log")
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_differ_only_in_a_blank_or_a_stray_byte_are_different_runs() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let fleet = fleet(0);
+    for name in [&b"run 1"[..], b"run1", b"r\xe8", b"r\xe9"] {
+        std::fs::write(fleet.path().join(std::ffi::OsStr::from_bytes(name)), ETCD).unwrap();
+    }
+    let spans = Spans::of_paths(&["--runs-in", fleet.path().to_str().unwrap()]);
+    let traces = spans
+        .of_kind("bootstrap")
+        .into_iter()
+        .map(|span| &span.trace);
+    assert_eq!(traces.collect::<std::collections::HashSet<_>>().len(), 4);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_among_the_runs_is_named_and_not_waited_for() {
+    let fleet = fleet(1);
+    assert_cmd::Command::new("mkfifo")
+        .arg(fleet.path().join("pipe"))
+        .unwrap();
+    let spans = Spans::of_paths(&["--runs-in", fleet.path().to_str().unwrap()]);
+    assert_eq!(spans.of_kind("bootstrap").len(), 1);
+    assert_says(&spans.stderr, "pipe: it is no file or folder");
+}
+
+#[test]
+fn a_shard_with_no_run_says_so() {
+    let fleet = fleet(1);
+    let folder = fleet.path().to_str().unwrap();
+    let shards = ["0/2", "1/2"].map(|shard| run(&["--runs-in", folder, "--shard", shard], ""));
+    let empty = shards.iter().find(|shard| shard.stdout.is_empty()).unwrap();
+    assert_eq!(empty.code, 0);
+    assert_says(&empty.stderr, "No run falls in this shard");
 }

@@ -7,7 +7,7 @@ use crate::export::{Delivery, Destination, ExportError};
 use crate::input;
 use crate::model::span::{Span, Value};
 use crate::model::time::{HOUR, MINUTE, Nanos};
-use crate::replay::Replayed;
+use crate::replay::{RUN_ATTRIBUTE, Replayed};
 use crate::summary::units::{count, duration, milliseconds, moment, rfc3339};
 
 const LISTED_TRACES: usize = 20;
@@ -20,12 +20,21 @@ pub(super) struct Receipt {
     ui: Option<Url>,
     traces: u64,
     reach: Option<(Nanos, Nanos)>,
-    /// The kind, start and id of each bootstrap and settling trace.
-    landmarks: Vec<(String, Nanos, String)>,
+    landmarks: Vec<Landmark>,
     is_shifted: bool,
     /// Whether some of the input was left unread.
     pub was_stopped: bool,
+    /// Why a run has no blocks. It is said only if none has any.
     no_blocks: Option<String>,
+    has_blocks: bool,
+}
+
+/// A bootstrap or settling trace.
+struct Landmark {
+    kind: String,
+    start: Nanos,
+    id: String,
+    run: Option<String>,
 }
 
 impl Receipt {
@@ -40,6 +49,7 @@ impl Receipt {
             is_shifted,
             was_stopped: false,
             no_blocks: None,
+            has_blocks: false,
         }
     }
 
@@ -54,11 +64,13 @@ impl Receipt {
             && matches!(kind.as_ref(), "bootstrap" | "settling")
             && self.landmarks.len() < LISTED_TRACES
         {
-            self.landmarks.push((
-                kind.to_string(),
-                span.start,
-                const_hex::encode(span.id.trace_id),
-            ));
+            let run = span.resource.0.iter().find(|(key, _)| key == RUN_ATTRIBUTE);
+            self.landmarks.push(Landmark {
+                kind: kind.to_string(),
+                start: span.start,
+                id: const_hex::encode(span.id.trace_id),
+                run: run.map(|(_, name)| name.clone()),
+            });
         }
     }
 
@@ -69,10 +81,13 @@ impl Receipt {
             .verdict
             .iter()
             .find(|finding| finding.topic == "no-blocks");
-        self.no_blocks = self
-            .no_blocks
-            .take()
-            .or(no_blocks.map(|finding| finding.text.clone()));
+        match no_blocks {
+            None => self.has_blocks = true,
+            Some(finding) if replayed.has_records() => {
+                self.no_blocks.get_or_insert_with(|| finding.text.clone());
+            }
+            Some(_) => {}
+        }
     }
 
     pub fn print(self, delivery: &Delivery) -> Status {
@@ -120,20 +135,30 @@ impl Receipt {
             );
         }
         messages::note(&format!("{sent}."));
-        for (kind, start, id) in &self.landmarks {
+        for Landmark {
+            kind,
+            start,
+            id,
+            run,
+        } in &self.landmarks
+        {
+            let run = run
+                .as_ref()
+                .map(|name| format!("  {name}"))
+                .unwrap_or_default();
             let link = self
                 .ui
                 .as_ref()
                 .map(|ui| format!("{}/trace/{id}", ui.as_str().trim_end_matches('/')));
             messages::note(&format!(
-                "  {kind:9}  {}  {}",
+                "  {kind:9}  {}  {}{run}",
                 moment(&rfc3339(*start)),
                 link.as_ref().unwrap_or(id)
             ));
         }
-        self.no_blocks
-            .iter()
-            .for_each(|text| messages::note(&format!("note: {text}")));
+        if let Some(text) = self.no_blocks.as_ref().filter(|_| !self.has_blocks) {
+            messages::note(&format!("note: {text}"));
+        }
         let age = self.reach.map_or(0, |(start, _)| input::now() - start);
         if self.is_network && age > TEMPO_SEARCHES {
             let hidden = if age > JAEGER_SEARCHES {

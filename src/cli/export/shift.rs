@@ -16,7 +16,11 @@ use crate::model::time::SECOND;
 pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile>> {
     let mut copies = Vec::new();
     for replay in replays.iter_mut() {
-        let pipes: BTreeSet<_> = replay.paths.iter().filter(|path| is_pipe(path)).collect();
+        let pipes: BTreeSet<_> = replay
+            .paths
+            .iter()
+            .filter(|path| input::is_pipe(path))
+            .collect();
         for path in pipes {
             let copy = copy_of(path)
                 .with_context(|| format!("cannot keep a copy of {}", path.display()))?;
@@ -43,13 +47,6 @@ pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile
         replay.shift = shift;
     }
     Ok(copies)
-}
-
-fn is_pipe(path: &Path) -> bool {
-    input::is_stdin(path)
-        || path
-            .metadata()
-            .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
 fn copy_of(path: &Path) -> io::Result<NamedTempFile> {

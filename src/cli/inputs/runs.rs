@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use anyhow::Context;
 
+use crate::cli::messages;
+use crate::input;
 use crate::model::id::Id;
 
 /// Flags for replaying many clusters' logs.
@@ -84,6 +86,13 @@ fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
         path.file_name()
             .is_some_and(|name| !name.as_encoded_bytes().starts_with(b".") && name != "lost+found")
     });
+    // Opening a pipe or a device that nobody asked for could block for ever.
+    for path in paths.extract_if(.., |path| input::is_pipe(path)) {
+        messages::warning(&format!(
+            "passed over {}: it is no file or folder",
+            path.display()
+        ));
+    }
     if paths.is_empty() {
         return Err(std::io::Error::other("it holds no run"));
     }
@@ -97,11 +106,14 @@ fn name_of(path: &Path) -> String {
         .components()
         .filter(|part| *part != Component::CurDir)
         .collect();
-    if plain.as_os_str().is_empty() {
+    let path = if plain.as_os_str().is_empty() {
         path
     } else {
         &plain
-    }
-    .display()
-    .to_string()
+    };
+    // Names that differ only in bytes that are no UTF-8 must stay apart.
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect()
 }
