@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::clip::clip;
+use super::clip::clip_span;
 use super::encode::Encoder;
 use crate::model::span::{Resource, Span};
 
@@ -66,7 +66,7 @@ impl<E: Encoder> Batcher<E> {
         }
         let mut limit = 64 * 1024;
         while encoded.1 > MAX_BATCH_BYTES {
-            clip(span, limit);
+            clip_span(span, limit);
             encoded = self.encoder.encode(span);
             limit /= 2;
         }

@@ -7,7 +7,7 @@ use crate::model::span::{Attributes, Span, Value};
 const MARKER: &str = "retrace.clipped";
 
 /// Keeps `limit` bytes of each text and `limit` entries of each list, and marks the span.
-pub(super) fn clip(span: &mut Span<'_>, limit: usize) {
+pub(super) fn clip_span(span: &mut Span<'_>, limit: usize) {
     clip_text(&mut span.name, limit);
     if let Some(message) = &mut span.error {
         clip_text(message, limit);

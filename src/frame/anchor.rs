@@ -88,7 +88,9 @@ pub(super) fn leading_trace(text: &str) -> Option<(i64, &str)> {
 fn trailing_number(bytes: &[u8]) -> Option<(&[u8], i64)> {
     let (mut number, mut scale, mut before) = (0, 1, bytes);
     while let [front @ .., digit @ b'0'..=b'9'] = before {
-        (bytes.len() - front.len() <= stamps::MOST_DIGITS).then_some(())?;
+        if bytes.len() - front.len() > stamps::MOST_DIGITS {
+            return None;
+        }
         (number, scale, before) = (number + i64::from(digit - b'0') * scale, scale * 10, front);
     }
     (scale > 1).then_some((before, number))

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::anchor;
 use super::json::{self, Object};
+use super::stamps;
 use super::wrapper::Wrapper;
-use super::{search, stamps};
 use crate::model::time::{Stamp, Wall};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -150,9 +150,9 @@ impl<'a> Envelope<'a> {
         Some(envelope)
     }
 
-    /// For an object with no known key for its message, which is empty if it holds no record.
-    pub fn search(object: &Object<'a>) -> Envelope<'a> {
-        let (message, mut slots) = (search::lines(object), Slots::default());
+    /// For an object that holds its message under no known key.
+    pub fn around(message: String, object: &Object<'a>) -> Envelope<'a> {
+        let mut slots = Slots::default();
         if !message.is_empty() {
             fill(&mut slots, object, NESTING);
         }

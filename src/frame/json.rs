@@ -6,6 +6,9 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::stamps;
+use crate::model::time::Stamp;
+
 #[derive(Debug, Default)]
 pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
@@ -47,6 +50,12 @@ impl<'a> Object<'a> {
     /// A string's content, or a number as written.
     pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
         scalar(self.raw(key)?)
+    }
+
+    /// When a record says that it was logged.
+    pub(super) fn stamp(&self) -> Option<Stamp> {
+        let text = self.text("ts").or_else(|| self.text("time"))?;
+        stamps::dated(&text).or_else(|| stamps::epoch(&text))
     }
 
     pub fn object(&self, key: &str) -> Option<Object<'a>> {

@@ -20,11 +20,11 @@ pub(crate) const QUOTING_KEYS: [&str; 6] = [
     "resourceSpans",
 ];
 
-/// The strings and envelopes in `object` that hold a record, one a line.
-pub(super) fn lines(object: &Object<'_>) -> String {
+/// Its message is the strings and envelopes in `object` that hold a record, one a line.
+pub(super) fn envelope<'a>(object: &Object<'a>) -> Envelope<'a> {
     let mut lines = String::new();
     in_object(object, DEPTH, &mut lines);
-    lines
+    Envelope::around(lines, object)
 }
 
 pub(super) fn quotes_logs(object: &Object<'_>) -> bool {

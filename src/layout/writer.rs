@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::attributes::{self};
+use super::attributes;
 use crate::model::id::Id;
 use crate::model::limits::{SPAN_LINKS, STREAMS};
 use crate::model::process::{Process, RunKey};

@@ -29,7 +29,9 @@ pub(super) fn operation(record: &Structured<'_>) -> Option<Result<Finished, Prob
         trace(record)
     } else if message == "request stats" {
         // At debug level every call is logged, and only the slow ones are of interest.
-        (record.level != "debug").then_some(())?;
+        if record.level == "debug" {
+            return None;
+        }
         call(record)
     } else if message == "apply request took too long" {
         apply(record)

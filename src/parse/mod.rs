@@ -2,6 +2,7 @@
 
 mod block;
 pub(crate) mod clock;
+mod context;
 mod duration;
 mod etcd;
 mod fields;
@@ -22,19 +23,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use block::Block;
+use context::Context;
 use grammar::Line;
 use markers::Match;
 use notes::{fatal, noted};
 use open_blocks::{OpenBlock, OpenBlocks, Output};
 use remains::Remains;
 use service::Evidence;
-use stream::{Sighting, Stream, StreamKey, Streams};
+use stream::{Stream, StreamKey, Streams};
 
 use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
 use crate::model::event::{Marker, Record};
-use crate::model::excerpt::Excerpt;
 use crate::model::limits::clip;
-use crate::model::origin::{Origin, Place, Position};
+use crate::model::origin::{Origin, Place};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::Stamp;
 
@@ -79,45 +80,6 @@ impl Parser {
             tally,
         });
         self.streams.report_last(&mut self.records);
-    }
-}
-
-/// One frame's surroundings.
-#[derive(Clone, Copy)]
-struct Context<'a> {
-    wrapper: &'a Wrapper<'a>,
-    place: &'a Place,
-    label: u64,
-    preceding: u32,
-    /// The frame's text, where excerpts are kept.
-    written: Option<&'a str>,
-}
-
-impl Context<'_> {
-    fn position(&self) -> Position {
-        Position {
-            place: self.place.clone(),
-            preceding: self.preceding,
-        }
-    }
-
-    fn excerpt(&self) -> Option<Excerpt> {
-        Some(Excerpt::new(self.position(), self.written?))
-    }
-
-    fn key(&self, is_etcd: bool, pid: Option<i64>) -> StreamKey {
-        StreamKey {
-            label: self.label,
-            is_etcd,
-            pid: pid.or(self.wrapper.pid.filter(|_| is_etcd)),
-        }
-    }
-
-    fn sighting(&self, stamp: Stamp) -> Sighting {
-        Sighting {
-            stamp,
-            witness: self.wrapper.stamp,
-        }
     }
 }
 
@@ -231,18 +193,9 @@ impl Parsing<'_> {
             self.parser.blocks.quote(index, written);
         }
         let index = index.unwrap_or_else(|| self.open(Block::fragment(number), None, context));
-        let Parser {
-            blocks, records, ..
-        } = &mut *self.parser;
+        let (blocks, mut output) = self.blocks();
         match line {
-            Some(line) => blocks.add(
-                index,
-                line,
-                &mut Output {
-                    records,
-                    tally: self.tally,
-                },
-            ),
+            Some(line) => blocks.add(index, line, &mut output),
             None => blocks.add_unfinished(index, clip(text)),
         }
     }
@@ -262,9 +215,7 @@ impl Parsing<'_> {
             stream.name(service, Evidence::Habit);
         }
         let process = stream.process.clone();
-        let Parser {
-            blocks, records, ..
-        } = &mut *self.parser;
+        let (blocks, mut output) = self.blocks();
         let open = OpenBlock {
             block,
             label: context.label,
@@ -276,33 +227,19 @@ impl Parsing<'_> {
             unfinished: None,
             excerpt: context.excerpt(),
         };
-        blocks.open(
-            open,
-            &mut Output {
-                records,
-                tally: self.tally,
-            },
-        )
+        blocks.open(open, &mut output)
     }
 
     fn loose(&mut self, text: &str, context: Context<'_>) {
+        let (blocks, mut output) = self.blocks();
+        blocks.add_loose(text, context.written, context.label, &mut output);
         let Parser {
-            blocks,
             records,
             streams,
             section,
             remains,
             ..
         } = &mut *self.parser;
-        blocks.add_loose(
-            text,
-            context.written,
-            context.label,
-            &mut Output {
-                records,
-                tally: self.tally,
-            },
-        );
         if remains.is_new_loss(text, context.place.line) {
             self.tally
                 .drop_record(Problem::UnreadableRecord, &context.position());
@@ -322,6 +259,12 @@ impl Parsing<'_> {
                 context.position(),
             ));
         }
+    }
+
+    /// The open blocks, and where they go when they close.
+    fn blocks(&mut self) -> (&mut OpenBlocks, Output<'_>) {
+        let (records, tally) = (&mut self.parser.records, &mut *self.tally);
+        (&mut self.parser.blocks, Output { records, tally })
     }
 
     /// Selects the stream of a record, and tells it when the record was logged.
@@ -369,6 +312,8 @@ fn heading(text: &str) -> Option<&str> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"==> (.+) <==|==== START logs for container (\S+)").expect("a valid pattern")
     });
-    text.contains("==").then_some(())?;
+    if !text.contains("==") {
+        return None;
+    }
     Some(HEADING.captures(text)?.extract::<1>().1[0])
 }

@@ -1,8 +1,9 @@
 //! Ordinary lines into notes, or into the count of ignored records.
 
+use super::context::Context;
 use super::markers::Match;
 use super::stream::{Sighting, Stream};
-use super::{Context, Parser, Parsing};
+use super::{Parser, Parsing};
 use crate::model::event::{Content, Marker, Note, Record};
 use crate::model::id::Id;
 use crate::model::limits::clip;

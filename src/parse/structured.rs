@@ -1,12 +1,14 @@
 //! Records with named fields: etcd's, and Kubernetes' JSON format.
 
+use std::fmt::Write;
+
+use super::context::Context;
 use super::markers::Match;
-use super::{Context, Parsing, block, etcd, markers};
+use super::{Parsing, block, etcd, markers};
 use crate::frame::Structured;
 use crate::model::event::{Content, Marker};
 use crate::model::tally::Problem;
 use crate::model::time::{SECOND, Stamp};
-use std::fmt::Write;
 
 impl Parsing<'_> {
     pub(super) fn structured(&mut self, record: &Structured<'_>, context: Context<'_>) {

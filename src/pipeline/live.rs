@@ -42,7 +42,7 @@ impl Pipeline {
     }
 
     pub fn set_file_time(&mut self, time: Nanos) {
-        self.clock.file_time = time;
+        self.clock.set_file_time(time);
     }
 
     /// Complete only between records, with none waiting.

@@ -106,7 +106,9 @@ fn gap_to(warning: &Slow, record: &Slow) -> Option<Nanos> {
     if told.kind == OperationKind::EtcdApply {
         let fits =
             start_gap <= LOGGING_DELAY && end_gap <= LOGGING_DELAY && warning.start < record.end();
-        (fits && is_same_request()).then_some(())?;
+        if !(fits && is_same_request()) {
+            return None;
+        }
         let gap = if told.label(0) == "range" {
             start_gap
         } else {
@@ -121,7 +123,9 @@ fn gap_to(warning: &Slow, record: &Slow) -> Option<Nanos> {
     };
     let is_inside = start_gap >= -rounding && end_gap >= -ROUNDING;
     let fills_it = || 2 * own.duration() >= told.duration() || own.etcd_key().is_some();
-    (is_inside && is_same_request() && fills_it()).then_some(())?;
+    if !(is_inside && is_same_request() && fills_it()) {
+        return None;
+    }
     let penalty = if disagree_on_outcome(told, own) {
         PROMPT
     } else {

@@ -1,12 +1,13 @@
 //! The spans of a block or an etcd record, fitted under whatever it was joined to.
 
+use std::borrow::Cow;
+
 use super::{Parent, SpanSink, SpanWriter, with_length};
-use crate::layout::attributes::{self};
+use crate::layout::attributes;
 use crate::model::finding::{Join, Relation, Slow};
 use crate::model::operation::NodeKind;
 use crate::model::span::{Role, Span, SpanRef};
 use crate::model::time::Nanos;
-use std::borrow::Cow;
 
 impl<S: SpanSink> SpanWriter<S> {
     /// The node that `operations[index]` was joined to, as written. `home` gives the parent of a

@@ -6,27 +6,27 @@ use crate::model::time::Wall;
 
 impl Clock {
     pub fn save(&self) -> proto::Calendar {
-        let zones = self.witnessed.iter();
+        let zones = self.zone.witnessed.iter();
         proto::Calendar {
-            date: self.near.map(|wall| wall.0),
-            date_by_flag: self.near_flag.map(|wall| wall.0),
-            last_stamp: self.neighbour.map(|wall| wall.0),
+            date: self.calendar.near.map(|wall| wall.0),
+            date_by_flag: self.calendar.near_flag.map(|wall| wall.0),
+            last_stamp: self.calendar.neighbour.map(|wall| wall.0),
             zones: zones
                 .map(|(&label, &offset)| proto::WitnessedZone { label, offset })
                 .collect(),
-            follows_etcd: self.follows_etcd,
-            last_time: self.last,
+            follows_etcd: self.zone.follows_etcd,
+            last_time: self.zone.last,
         }
     }
 
     pub fn restore(&mut self, calendar: &proto::Calendar) {
-        self.near = calendar.date.map(Wall);
-        self.near_flag = calendar.date_by_flag.map(Wall);
-        self.neighbour = calendar.last_stamp.map(Wall);
+        self.calendar.near = calendar.date.map(Wall);
+        self.calendar.near_flag = calendar.date_by_flag.map(Wall);
+        self.calendar.neighbour = calendar.last_stamp.map(Wall);
         let zones = calendar.zones.iter();
-        self.witnessed = zones.map(|zone| (zone.label, zone.offset)).collect();
-        self.follows_etcd = calendar.follows_etcd;
-        self.last = calendar.last_time;
+        self.zone.witnessed = zones.map(|zone| (zone.label, zone.offset)).collect();
+        self.zone.follows_etcd = calendar.follows_etcd;
+        self.zone.last = calendar.last_time;
     }
 }
 

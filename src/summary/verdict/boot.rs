@@ -6,7 +6,6 @@ use crate::summary::proto::{Boot, Bootstrap, Finding};
 use crate::summary::units::{between, count, duration, moment};
 
 pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
-    let is_server = |boot: &&Boot| boot.component == APISERVER || boot.component == ETCD;
     // The boot that decided the outcome: the last to end of those that share it.
     let deciding = bootstrap
         .boots
@@ -14,8 +13,8 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
         .filter(|boot| boot.outcome == bootstrap.outcome);
     let end = |boot: &Boot| between(&bootstrap.start, &boot.start) + boot.duration_ms;
     let boot = deciding.max_by(|a, b| {
-        is_server(a)
-            .cmp(&is_server(b))
+        a.is_server()
+            .cmp(&b.is_server())
             .then(end(a).total_cmp(&end(b)))
     })?;
     let (name, took) = (&boot.component, duration(boot.duration_ms));
@@ -31,7 +30,12 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
         .boots
         .iter()
         .any(|boot| boot.component == APISERVER);
-    let is_alone = bootstrap.boots.iter().filter(is_server).count() <= 1;
+    let is_alone = bootstrap
+        .boots
+        .iter()
+        .filter(|boot| boot.is_server())
+        .count()
+        <= 1;
 
     let mut text = if is_dated {
         format!("{}: ", moment(&bootstrap.start))

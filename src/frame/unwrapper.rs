@@ -1,0 +1,250 @@
+//! One line out of its wrappers: CRI tags, JSON envelopes, table cells and prefixes.
+
+use super::envelope::{Envelope, Part};
+use super::json::Object;
+use super::lines::{self, Lines, Piece};
+use super::scan::{self, Found, Frame, Structured};
+use super::wrapper::Wrapper;
+use super::{anchor, cell, flattened, search, stamps};
+use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
+use crate::model::origin::Place;
+use crate::model::time::Stamp;
+
+pub(crate) trait FrameSink {
+    fn frame(&mut self, frame: Frame<'_>, wrapper: &Wrapper<'_>, place: &Place);
+}
+
+/// A line that a container runtime wrote in parts.
+#[derive(Debug)]
+pub(super) struct Partial {
+    label: u64,
+    is_stderr: bool,
+    lines: Lines,
+}
+
+/// Takes the wrappers off one line, from the outside in.
+pub(super) struct Unwrapper<'a, S> {
+    pub place: &'a Place,
+    pub partials: &'a mut Vec<Partial>,
+    pub sink: &'a mut S,
+}
+
+impl<S: FrameSink> Unwrapper<'_, S> {
+    pub fn piece(&mut self, piece: Piece<'_>, wrapper: Wrapper<'_>, depth: usize) {
+        match piece {
+            Piece::Text { text, .. } if depth <= WRAPPER_DEPTH => {
+                self.line(text.trim_end_matches('\r'), wrapper, depth);
+            }
+            _ => self.sink.frame(Frame::Oversized, &wrapper, self.place),
+        }
+    }
+
+    fn line(&mut self, text: &str, wrapper: Wrapper<'_>, depth: usize) {
+        let is_bare = is_bare(text);
+        if is_bare && let Some(frame) = scan::lone_record(text) {
+            return self.sink.frame(frame, &wrapper, self.place);
+        }
+        if !is_bare && (self.cri(text, wrapper, depth) || self.cell(text, wrapper, depth)) {
+            return;
+        }
+        let has_etcd_text = !is_bare && anchor::etcd_heads(text).next().is_some();
+        if !has_etcd_text && self.records(text, true, wrapper, depth) {
+            return;
+        }
+        for line in flattened::lines(text) {
+            if self::is_bare(line) || !self.etcd_text(line, wrapper) {
+                self.records(line, false, wrapper, depth);
+            }
+        }
+    }
+
+    fn cell(&mut self, text: &str, outer: Wrapper<'_>, depth: usize) -> bool {
+        let Some((prefix, content)) = cell::open(text) else {
+            return false;
+        };
+        self.message(&content, outer.with_prefix(prefix), depth + 1);
+        true
+    }
+
+    fn cri(&mut self, text: &str, outer: Wrapper<'_>, depth: usize) -> bool {
+        let mut tags = anchor::cri_tags(text).peekable();
+        let Some(prefix) = tags.peek().map(|first| &text[..first.start]) else {
+            return false;
+        };
+        if prefix.contains("\":") || anchor::next(prefix, 0).is_some() {
+            return false;
+        }
+        let outer = outer.with_prefix(prefix);
+        while let Some(tag) = tags.next() {
+            // In a flattened log a blank stands for the newline before the next tag.
+            let part = match tags.peek() {
+                Some(next) => {
+                    let part = text.get(tag.body..next.start).unwrap_or_default();
+                    part.strip_suffix(' ').unwrap_or(part)
+                }
+                None => &text[tag.body..],
+            };
+            let wrapper = Wrapper {
+                stamp: stamps::dated(tag.stamp),
+                ..outer
+            };
+            self.part(part, !tag.is_partial, tag.stream, wrapper, depth + 1);
+        }
+        true
+    }
+
+    fn part(
+        &mut self,
+        text: &str,
+        ends_line: bool,
+        stream: &str,
+        wrapper: Wrapper<'_>,
+        depth: usize,
+    ) {
+        let (label, is_stderr) = (wrapper.label, stream == "stderr");
+        let begun = self
+            .partials
+            .iter()
+            .position(|open| (open.label, open.is_stderr) == (label, is_stderr));
+        let mut lines = match begun {
+            Some(index) => self.partials.remove(index).lines,
+            None if ends_line => {
+                return self.piece(Piece::Text { text, ends_line }, wrapper, depth);
+            }
+            None => Lines::default(),
+        };
+        lines.push(text.as_bytes(), &mut |piece| {
+            self.piece(piece, wrapper, depth)
+        });
+        if ends_line {
+            return lines.finish(&mut |piece| self.piece(piece, wrapper, depth));
+        }
+        self.partials.push(Partial {
+            label,
+            is_stderr,
+            lines,
+        });
+        if self.partials.len() > PARTIAL_LINES {
+            let oldest = self.partials.remove(0);
+            self.abandon(oldest);
+        }
+    }
+
+    /// Reads what there is of a line whose last part will not come.
+    pub fn abandon(&mut self, mut partial: Partial) {
+        let wrapper = Wrapper {
+            label: partial.label,
+            ..Wrapper::default()
+        };
+        partial
+            .lines
+            .finish(&mut |piece| self.piece(piece, wrapper, WRAPPER_DEPTH));
+    }
+
+    fn etcd_text(&mut self, text: &str, wrapper: Wrapper<'_>) -> bool {
+        scan::scan_etcd_text(text, &mut |prefix, frame| {
+            self.sink
+                .frame(frame, &wrapper.with_prefix(prefix), self.place);
+        })
+    }
+
+    /// False if the line has several records and `only_one` was wanted.
+    fn records(&mut self, text: &str, only_one: bool, outer: Wrapper<'_>, depth: usize) -> bool {
+        let mut is_first = true;
+        let mut wrapper = outer;
+        scan::scan(text, only_one, &mut |prefix, found| {
+            if std::mem::take(&mut is_first) && !prefix.is_empty() {
+                wrapper = outer.with_prefix(&text[..prefix.len()]);
+            }
+            match found {
+                Found::Frame(frame) => self.sink.frame(frame, &wrapper, self.place),
+                Found::Object(object, written) => self.object(object, written, wrapper, depth),
+                Found::Quoted { text, in_record } => {
+                    let mut quoted = wrapper;
+                    quoted.label_with(in_record.then_some("quoted").into_iter());
+                    if !in_record || text.contains("Trace[") {
+                        self.message(&text, quoted, depth + 1);
+                    }
+                }
+            }
+        })
+    }
+
+    fn object(&mut self, object: Object<'_>, written: &str, outer: Wrapper<'_>, depth: usize) {
+        let message = object.text("msg");
+        if let Some(message) = message.as_deref().filter(|message| is_bare(message)) {
+            let stamp = object.stamp().or(outer.stamp);
+            return self.message(message, Wrapper { stamp, ..outer }, depth + 1);
+        }
+        let has_caller = message.is_some() && object.raw("caller").is_some();
+        if !has_caller && search::quotes_logs(&object) {
+            return;
+        }
+        if !has_caller && let Some(envelope) = Envelope::open(&object) {
+            return self.envelope(&envelope, outer, depth);
+        }
+        match message.filter(|_| has_caller || object.raw("ts").is_some()) {
+            Some(message) => {
+                let record = Structured {
+                    stamp: object.stamp().or_else(|| borrowed_stamp(&object, &outer)),
+                    level: object.text("level").unwrap_or_default(),
+                    message,
+                    fields: object,
+                    written,
+                };
+                self.sink
+                    .frame(Frame::Structured(record), &outer, self.place);
+            }
+            None => self.envelope(&search::envelope(&object), outer, depth),
+        }
+    }
+
+    fn envelope(&mut self, envelope: &Envelope<'_>, outer: Wrapper<'_>, depth: usize) {
+        let wrapper = envelope.wrapper(outer);
+        match &envelope.part {
+            Some(Part { stream, ends_line }) => {
+                let mut parts = envelope.message.split('\n').peekable();
+                while let Some(part) = parts.next() {
+                    let ends_line = *ends_line || parts.peek().is_some();
+                    if ends_line || !part.is_empty() {
+                        let text = lines::clean(part.as_bytes());
+                        self.part(&text, ends_line, stream, wrapper, depth + 1);
+                    }
+                }
+            }
+            None => self.message(&envelope.message, wrapper, depth + 1),
+        }
+    }
+
+    /// The content of an envelope or a quoted string, which may be several lines.
+    fn message(&mut self, message: &str, wrapper: Wrapper<'_>, depth: usize) {
+        for line in message.lines() {
+            self.piece(
+                Piece::Text {
+                    text: &lines::clean(line.as_bytes()),
+                    ends_line: true,
+                },
+                wrapper,
+                depth,
+            );
+        }
+    }
+}
+
+/// Whether the line begins with its record, as most do. That saves looking for wrappers.
+fn is_bare(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..] | [b'{', b'"', ..] => true,
+        bytes => bytes.starts_with(b"Trace["),
+    }
+}
+
+/// The wrapper's stamp, for a record that a shipper took its own from. Only Kubernetes' records
+/// have a `v`, and they are known by a stamp with no offset.
+fn borrowed_stamp(object: &Object<'_>, wrapper: &Wrapper<'_>) -> Option<Stamp> {
+    let Stamp::Instant { time, offset } = wrapper.stamp? else {
+        return None;
+    };
+    let offset = object.raw("v").is_none().then(|| offset.unwrap_or(0));
+    Some(Stamp::Instant { time, offset })
+}

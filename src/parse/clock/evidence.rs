@@ -1,0 +1,50 @@
+//! The dates and zones that records show.
+
+use crate::model::event::Record;
+use crate::model::time::{Nanos, Stamp, Wall};
+
+const OFFSET_CHANGES: usize = 64;
+
+/// What the inputs of one cluster tell each other.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SharedEvidence {
+    pub(super) date: Option<Wall>,
+    /// etcd's offset from UTC, and from when it was seen.
+    pub(super) offsets: Vec<(Nanos, Nanos)>,
+}
+
+impl SharedEvidence {
+    pub fn gather(&mut self, records: &[Record]) {
+        self.date = self.date.or_else(|| first_date(records));
+        for entry in records.iter().map(|record| &record.entry) {
+            if let Stamp::Instant {
+                time,
+                offset: Some(offset),
+            } = entry.logged
+                && self
+                    .offsets
+                    .last()
+                    .is_none_or(|&(since, known)| known != offset && time > since)
+                && self.offsets.len() < OFFSET_CHANGES
+            {
+                self.offsets.push((time, offset));
+            }
+        }
+    }
+}
+
+/// The first date with a year. A record's own is better than its wrapper's.
+pub(crate) fn first_date(records: &[Record]) -> Option<Wall> {
+    let own = records
+        .iter()
+        .find_map(|record| wall_of(record.entry.started));
+    own.or_else(|| records.iter().find_map(|record| wall_of(record.witness?)))
+}
+
+pub(super) fn wall_of(stamp: Stamp) -> Option<Wall> {
+    match stamp {
+        Stamp::Wall(wall) => Some(wall),
+        Stamp::Instant { time, offset } => Some(Wall(time + offset.unwrap_or(0))),
+        Stamp::TimeOfDay(_) | Stamp::Yearless(_) => None,
+    }
+}

@@ -1,0 +1,159 @@
+//! Finds how far a log's clock was from UTC.
+
+use std::collections::HashMap;
+
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+use super::evidence::SharedEvidence;
+use crate::model::event::Record;
+use crate::model::limits::STREAMS;
+use crate::model::tally::Tally;
+use crate::model::time::{DAY, HOUR, MINUTE, Nanos, SECOND, Stamp, Wall};
+
+/// A wrapper's stamp follows the record's by no more than this, or precedes it by being cut.
+pub(super) const WITNESS_LAG: Nanos = 2 * SECOND;
+
+pub(super) struct Zone {
+    flag: Option<TimeZone>,
+    /// By label: the offset that wrappers showed, or none if their stamps say nothing.
+    pub witnessed: HashMap<u64, Option<Nanos>>,
+    /// Whether the paired etcd's offsets apply, once decided.
+    pub follows_etcd: Option<bool>,
+    /// The time of the last event.
+    pub last: Nanos,
+}
+
+impl Zone {
+    pub fn new(flag: Option<TimeZone>) -> Zone {
+        Zone {
+            flag,
+            witnessed: HashMap::new(),
+            follows_etcd: None,
+            last: 0,
+        }
+    }
+
+    /// A wrapper's stamps give the zone if most of them agree. A CI job's stamps, which tell when
+    /// a log was printed, do not.
+    pub fn hear_witnesses(&mut self, records: &[Record]) {
+        let mut votes: HashMap<u64, Vec<Option<Nanos>>> = HashMap::new();
+        for record in records {
+            if let Some(difference) = zone_difference(record)
+                && !self.witnessed.contains_key(&record.entry.process.label)
+            {
+                votes
+                    .entry(record.entry.process.label)
+                    .or_default()
+                    .push(as_offset(difference));
+            }
+        }
+        if self.witnessed.len() > STREAMS {
+            self.witnessed.clear();
+        }
+        for (label, votes) in votes {
+            let first = votes.iter().flatten().next().copied();
+            let agreeing = votes
+                .iter()
+                .flatten()
+                .filter(|vote| first.is_some_and(|first| (*vote - first).abs() % HOUR == 0));
+            self.witnessed
+                .insert(label, first.filter(|_| 2 * agreeing.count() > votes.len()));
+        }
+    }
+
+    /// How far the writer's clock was ahead of UTC at `wall`.
+    pub fn offset(
+        &mut self,
+        wall: Wall,
+        record: &Record,
+        shared: &SharedEvidence,
+        tally: &mut Tally,
+    ) -> Nanos {
+        let nanos = |offset: Offset| i64::from(offset.seconds()) * SECOND;
+        // When an hour repeats, the log is in its second pass if the first would go back in time.
+        let unfold = |before: Nanos, after: Nanos| {
+            if wall.0 - before < self.last - MINUTE {
+                after
+            } else {
+                before
+            }
+        };
+        if let Some(zone) = &self.flag {
+            return match zone.to_ambiguous_timestamp(wall.civil()).offset() {
+                AmbiguousOffset::Unambiguous { offset }
+                | AmbiguousOffset::Gap { before: offset, .. } => nanos(offset),
+                AmbiguousOffset::Fold { before, after } => unfold(nanos(before), nanos(after)),
+            };
+        }
+        if let Some(Some(known)) = self.witnessed.get_mut(&record.entry.process.label) {
+            let seen = zone_difference(record).and_then(as_offset);
+            *known = seen
+                .filter(|seen| (seen - *known).abs() <= HOUR)
+                .unwrap_or(*known);
+            return *known;
+        }
+        if !*self
+            .follows_etcd
+            .get_or_insert_with(|| follows_etcd(wall, shared, tally))
+        {
+            return 0;
+        }
+        let (_, mut offset) = shared.offsets[0];
+        for &(since, next) in &shared.offsets[1..] {
+            offset =
+                if wall.0 - next.max(offset) >= since || wall.0 - next >= since && next > offset {
+                    next
+                } else {
+                    unfold(offset, next)
+                };
+        }
+        offset
+    }
+}
+
+/// Whether a log that begins at `first` is on the clock of the etcd beside it.
+fn follows_etcd(first: Wall, shared: &SharedEvidence, tally: &mut Tally) -> bool {
+    let paired = shared.offsets.first().filter(|&&(since, offset)| {
+        let (as_local, as_utc) = ((first.0 - offset - since).abs(), (first.0 - since).abs());
+        // A container's clock is often UTC whatever the host's is, and then its log fits as it is.
+        let fits_as_utc = as_utc < 10 * MINUTE && as_local > as_utc;
+        !fits_as_utc && as_local < if offset == 0 { DAY } else { 30 * DAY }
+    });
+    let assumption = match paired {
+        Some((_, 0)) => return true,
+        Some((_, offset)) => {
+            let offset = Offset::from_seconds((offset / SECOND) as i32).unwrap_or(Offset::UTC);
+            format!(
+                "Times with no zone are taken to be UTC{offset}, as in etcd's log. Override with --timezone."
+            )
+        }
+        None => "Times with no zone are taken to be UTC. Override with --timezone.".to_owned(),
+    };
+    tally.assumptions.insert(assumption);
+    paired.is_some()
+}
+
+/// The writer's clock minus true time, where a record shows both.
+fn zone_difference(record: &Record) -> Option<Nanos> {
+    let Stamp::Wall(local) = record.entry.logged else {
+        return None;
+    };
+    match (record.entry.started, record.witness, &record.entry.content) {
+        (
+            Stamp::Instant {
+                offset: Some(offset),
+                ..
+            },
+            ..,
+        ) => Some(offset),
+        (_, Some(Stamp::Instant { time, .. }), _) => Some(local.0 - time),
+        _ => None,
+    }
+}
+
+/// Every zone is a whole number of quarter hours from UTC.
+fn as_offset(difference: Nanos) -> Option<Nanos> {
+    const QUARTER: Nanos = 15 * MINUTE;
+    let offset = (difference + QUARTER / 2).div_euclid(QUARTER) * QUARTER;
+    ((difference - offset).abs() <= WITNESS_LAG && offset.abs() <= 14 * HOUR).then_some(offset)
+}
