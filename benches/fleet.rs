@@ -34,6 +34,13 @@ fn main() -> Result<()> {
         fs::copy(bundle(0), bundle(number))?;
     }
 
+    let mut export = usage::kube_retrace();
+    export
+        .args(["export", "--output", "/dev/null"])
+        .arg(bundle(0));
+    let spans_of_one = usage::run_to_success(&mut export)?.exported_spans();
+    ensure!(spans_of_one > 0);
+
     table::heading(
         "1,000 bundles",
         &[
@@ -57,9 +64,9 @@ fn main() -> Result<()> {
             let wall = format!("{:.2} s", started.elapsed().as_secs_f64());
             ensure!(
                 finished.stdout.lines().count() == BUNDLES
-                    || finished
-                        .stderr
-                        .contains(&format!("in {} traces", 2 * BUNDLES))
+                    || finished.exported_spans() == BUNDLES as u64 * spans_of_one,
+                "some runs are missing: {}",
+                finished.stderr
             );
             table::row(&[
                 format!("`{command}`"),

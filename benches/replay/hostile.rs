@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::inputs::Mix;
 use crate::table;
@@ -67,10 +67,11 @@ pub fn run(line_bytes: u64, folder: &Path) -> Result<()> {
     let path = folder.join("hostile.log");
     for (name, recipe) in recipes {
         write(recipe, &path)?;
-        measure(name, &path)?;
+        measure(name, &path, 0)?;
     }
-    flatten(&Mix::Dense.generate(line_bytes, folder)?.paths[0], &path)?;
-    measure("A line of flattened dense log", &path)
+    let dense = Mix::Dense.generate(line_bytes, folder)?;
+    flatten(&dense.paths[0], &path)?;
+    measure("A line of flattened dense log", &path, dense.blocks)
 }
 
 fn write(recipe: Recipe<'_>, path: &Path) -> io::Result<()> {
@@ -89,7 +90,7 @@ fn flatten(log: &Path, path: &Path) -> io::Result<()> {
     file.flush()
 }
 
-fn measure(name: &str, path: &Path) -> Result<()> {
+fn measure(name: &str, path: &Path, least_spans: u64) -> Result<()> {
     let spans = tempfile::tempdir_in(path.with_file_name(""))?;
     let output = spans.path().join("spans.jsonl");
     let finished = usage::run(
@@ -97,8 +98,14 @@ fn measure(name: &str, path: &Path) -> Result<()> {
             .args(["export", "--output"])
             .args([&output, path]),
     )?;
-    // Input with no record in it may be refused. A panic says so, and a signal leaves no code.
-    let has_crashed = finished.status.code().is_none() || finished.stderr.contains("panicked");
+    ensure!(
+        finished.exported_spans() >= least_spans,
+        "too few spans: {}",
+        finished.stderr
+    );
+    // Input with no record in it may be refused, with status 1.
+    let has_crashed =
+        !matches!(finished.status.code(), Some(0 | 1)) || finished.stderr.contains("panicked");
     let usage = finished.usage;
     let is_met = !has_crashed && usage.seconds < SECONDS && usage.mebibytes < MEBIBYTES;
     let crash = if has_crashed { ", crashed" } else { "" };

@@ -22,6 +22,7 @@ use collector::Collector;
 use inputs::Mix;
 use targets::Measured;
 use throughput::Figures;
+use usage::Usage;
 
 const MEGABYTE: u64 = 1_000_000;
 
@@ -96,7 +97,8 @@ fn measure_mixes(args: &Args, folder: &Path) -> Result<Vec<Measured>> {
             Figures::measure(&inputs, args.runs.into(), sink.address, &output)?;
         // It is slow, and reads no etcd record.
         if matches!(mix, Mix::Dense | Mix::Sparse) {
-            small.filelog = Some(Collector::filelog(&inputs[0])?);
+            let runs = (0..args.runs).map(|_| Collector::filelog(&inputs[0]));
+            small.filelog = Some(Usage::of_runs(&runs.collect::<Result<Vec<_>>>()?));
         }
         let sizes = [(sizes[0], small), (sizes[1], large)];
         for ((megabytes, figures), input) in sizes.iter().zip(&inputs) {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::inputs::Input;
@@ -26,12 +26,23 @@ impl Figures {
         sink: SocketAddr,
         output: &Path,
     ) -> Result<[Figures; N]> {
-        inputs.iter().try_for_each(check_summary)?;
+        let least_spans = inputs
+            .iter()
+            .map(check_summary)
+            .collect::<Result<Vec<_>>>()?;
         let mut usages: [[Vec<Usage>; 4]; N] = std::array::from_fn(|_| Default::default());
         for _ in 0..runs {
-            for (input, usages) in inputs.iter().zip(&mut usages) {
+            for ((input, least_spans), usages) in inputs.iter().zip(&least_spans).zip(&mut usages) {
                 for (mut command, usages) in commands(sink, output).into_iter().zip(usages) {
-                    usages.push(run_to_success(command.args(&input.paths))?.usage);
+                    let finished = run_to_success(command.args(&input.paths))?;
+                    if command.get_args().any(|argument| argument == "export") {
+                        ensure!(
+                            finished.exported_spans() >= *least_spans,
+                            "too few spans: {}",
+                            finished.stderr
+                        );
+                    }
+                    usages.push(finished.usage);
                 }
                 // Or the next export would pay for truncating it.
                 std::fs::remove_file(output)?;
@@ -71,31 +82,31 @@ fn commands(sink: SocketAddr, output: &Path) -> [Command; 4] {
     commands
 }
 
-fn check_summary(input: &Input) -> Result<()> {
+/// Returns how many spans the blocks and etcd traces make.
+fn check_summary(input: &Input) -> Result<u64> {
     let shown = run_to_success(
         kube_retrace()
             .args(["show", "--strict", "--format", "json"])
             .args(&input.paths),
     )?;
     let summary: Value = serde_json::from_str(&shown.stdout)?;
-    // Protobuf's JSON leaves out a zero, and may quote a count.
     let count = |pointer| {
-        let count = summary.pointer(pointer)?;
-        count.as_u64().or_else(|| count.as_str()?.parse().ok())
+        let count = summary.pointer(pointer).and_then(Value::as_u64);
+        count.with_context(|| format!("the summary has no {pointer}"))
     };
     for (pointer, expected) in [
         ("/totals/blocks", input.blocks),
         ("/totals/etcd_traces", input.etcd_traces),
         ("/records/dropped", 0),
     ] {
-        let found = count(pointer).unwrap_or(0);
+        let found = count(pointer)?;
         ensure!(found == expected, "{pointer} is {found}, not {expected}");
     }
-    let joined = count("/totals/joined").unwrap_or(0);
+    let joined = count("/totals/joined")?;
     ensure!(
         2 * joined >= input.etcd_traces,
         "only {joined} of {} etcd traces were joined",
         input.etcd_traces
     );
-    Ok(())
+    Ok(input.blocks + input.etcd_traces + count("/totals/nested")? + count("/totals/steps")?)
 }

@@ -22,6 +22,17 @@ pub struct Finished {
     pub stderr: String,
 }
 
+impl Finished {
+    /// From the `Wrote 1,234 spans` or `Sent 1,234 spans` that ends an export.
+    pub fn exported_spans(&self) -> u64 {
+        let count = |line: &str| {
+            let rest = line.strip_prefix("Wrote ").or(line.strip_prefix("Sent "))?;
+            rest.split(' ').next()?.replace(',', "").parse().ok()
+        };
+        self.stderr.lines().find_map(count).unwrap_or(0)
+    }
+}
+
 pub fn kube_retrace() -> Command {
     Command::new(env!("CARGO_BIN_EXE_kube-retrace"))
 }
