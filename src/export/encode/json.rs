@@ -3,24 +3,26 @@
 
 use std::io::{self, Write};
 
+use bytes::Bytes;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 
+use super::store::Store;
 use super::{Encoder, FLAGS, SCOPE_NAME, protobuf::span_kind, unix_nanos};
 use crate::model::span::{Resource, Span, SpanRef, Value};
 
 #[derive(Default)]
 pub(in crate::export) struct JsonEncoder {
-    /// Reused, so that each span costs one allocation of the right size.
     json: Json,
+    store: Store,
 }
 
 impl Encoder for JsonEncoder {
-    type Encoded = Vec<u8>;
+    type Encoded = Bytes;
 
-    fn encode(&mut self, span: &Span<'_>) -> (Vec<u8>, usize) {
+    fn encode(&mut self, span: &Span<'_>) -> (Bytes, usize) {
         self.json.0.clear();
         self.json.span(span);
-        (self.json.0.clone(), self.json.0.len() + ",".len())
+        (self.store.keep(&self.json.0), self.json.0.len() + ",".len())
     }
 }
 
@@ -28,7 +30,7 @@ impl Encoder for JsonEncoder {
 pub(in crate::export) fn write_line(
     output: &mut impl Write,
     resource: &Resource,
-    spans: &[Vec<u8>],
+    spans: &[Bytes],
 ) -> io::Result<()> {
     let mut head = Json::default();
     head.raw(r#"{"resourceSpans":[{"resource":{"attributes":"#);

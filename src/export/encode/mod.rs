@@ -3,6 +3,7 @@
 pub(super) mod json;
 pub(super) mod protobuf;
 pub(super) mod sdk;
+mod store;
 
 use crate::model::span::Span;
 

@@ -10,6 +10,7 @@ use opentelemetry_proto::tonic::trace::v1::{Span as ProtoSpan, Status};
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
+use super::store::Store;
 use super::{Encoder, FLAGS, SCOPE_NAME, unix_nanos};
 use crate::model::span::{Attributes, Resource, Role, Span, Value};
 
@@ -18,8 +19,8 @@ const FIELD_HEADER_BYTES: usize = 4;
 
 #[derive(Default)]
 pub(in crate::export) struct ProtobufEncoder {
-    /// Reused, so that each span costs one allocation of the right size.
     buffer: Vec<u8>,
+    store: Store,
 }
 
 impl Encoder for ProtobufEncoder {
@@ -34,7 +35,7 @@ impl Encoder for ProtobufEncoder {
         }
         after_attributes(span).encode_raw(&mut self.buffer);
         let size = self.buffer.len() + FIELD_HEADER_BYTES;
-        (Bytes::copy_from_slice(&self.buffer), size)
+        (self.store.keep(&self.buffer), size)
     }
 }
 

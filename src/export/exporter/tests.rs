@@ -23,7 +23,7 @@ struct Puppet {
 impl Transport for Puppet {
     type Encoder = JsonEncoder;
 
-    async fn send(&mut self, _: &Resource, spans: &[Vec<u8>]) -> Result<Outcome, ExportError> {
+    async fn send(&mut self, _: &Resource, spans: &[bytes::Bytes]) -> Result<Outcome, ExportError> {
         self.requests.send(spans.len()).unwrap();
         Ok(self.outcomes.recv().await.unwrap())
     }

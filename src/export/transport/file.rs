@@ -5,6 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use super::{Outcome, Transport};
 use crate::export::encode::json::{JsonEncoder, write_line};
 use crate::export::error::ExportError;
@@ -61,11 +63,7 @@ impl FileTransport {
 impl Transport for FileTransport {
     type Encoder = JsonEncoder;
 
-    async fn send(
-        &mut self,
-        resource: &Resource,
-        spans: &[Vec<u8>],
-    ) -> Result<Outcome, ExportError> {
+    async fn send(&mut self, resource: &Resource, spans: &[Bytes]) -> Result<Outcome, ExportError> {
         self.line.clear();
         write_line(&mut self.line, resource, spans)
             .and_then(|()| self.output.write(&self.line))
