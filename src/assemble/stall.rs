@@ -25,9 +25,9 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
     for group in groups(operations) {
         let tops = group.iter().map(|&index| top_of(operations, index));
         let members: Vec<usize> = tops.collect();
-        let times = || members.iter().map(|&index| &operations[index]);
-        let start = times().map(|slow| slow.start).min().unwrap_or_default();
-        let end = times().map(Slow::end).max().unwrap_or(start);
+        let caught = || members.iter().map(|&index| &operations[index]);
+        let start = caught().map(|slow| slow.start).min().unwrap_or_default();
+        let end = caught().map(Slow::end).max().unwrap_or(start);
         let stall = Stall {
             id: Id::default(),
             start,

@@ -3,15 +3,14 @@
 use std::time::Duration;
 
 use crate::input;
-use crate::model::time::{KUBERNETES_BEGAN, Nanos};
+use crate::model::time::Nanos;
 
 pub(super) fn nanos(duration: Duration) -> Nanos {
     Nanos::try_from(duration.as_nanos()).unwrap_or(Nanos::MAX)
 }
 
-/// The time of a file of this age. One that is dated 1970 says nothing of its year.
+/// The time of a file of this age.
 pub(super) fn wall_time(age: Duration) -> Nanos {
     let now = input::now();
-    let time = now.saturating_sub(nanos(age));
-    if time < KUBERNETES_BEGAN { now } else { time }
+    input::file_time(Some(now.saturating_sub(nanos(age))), now)
 }

@@ -20,7 +20,7 @@ mod source;
 mod spool;
 mod walk;
 
-pub(crate) use clock::now;
+pub(crate) use clock::{file_time, now};
 pub(crate) use error::InputError;
 pub(crate) use layout::{Description, Run, describe, static_pod_node};
 pub(crate) use packing::Packing;

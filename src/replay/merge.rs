@@ -13,7 +13,7 @@ use crate::model::finding::Observer;
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Place, Position};
 use crate::model::tally::{Accounts, Problem};
-use crate::model::time::{KUBERNETES_BEGAN, Nanos};
+use crate::model::time::Nanos;
 use crate::parse::clock::{SharedEvidence, TimeFlags};
 use crate::pipeline::{LogIdentity, Pipeline};
 
@@ -89,11 +89,7 @@ impl Log {
                 line: 1,
             },
             origin: source.origin.clone(),
-            // Reproducible archives date everything 1970 or 1980, which says nothing.
-            file_time: source
-                .modified
-                .filter(|time| (KUBERNETES_BEGAN..now).contains(time))
-                .unwrap_or(now),
+            file_time: crate::input::file_time(source.modified, now),
         };
         let (reader, pipeline) = (Some(source.open()), Pipeline::new(identity, flags.clone()));
         Log {
