@@ -1,9 +1,10 @@
 //! What stands around a record: who wrote it, and when something else saw it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hasher;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use siphasher::sip::SipHasher13;
 
 use super::stamps;
 use crate::model::origin::Origin;
@@ -63,10 +64,13 @@ impl<'a> Wrapper<'a> {
         inner.within(self)
     }
 
+    /// Checkpoints store the result, so it must stay SipHash-1-3, with a zero key, of these bytes.
     pub(super) fn label_with<'w>(&mut self, words: impl Iterator<Item = &'w str>) {
         for word in words {
-            let mut hasher = DefaultHasher::new();
-            (self.label, word).hash(&mut hasher);
+            let mut hasher = SipHasher13::new();
+            hasher.write(&self.label.to_le_bytes());
+            hasher.write(word.as_bytes());
+            hasher.write(&[0xff]);
             self.label = hasher.finish();
         }
     }

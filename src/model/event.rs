@@ -9,55 +9,55 @@ use super::process::Process;
 use super::time::{Nanos, Stamp};
 
 /// An ordinary line that means something; a variant's comment says what its subject is.
-/// Ids hash the position of a variant, so new ones go at the end.
+/// Ids hash the numbers, so none may change or be used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 pub(crate) enum Marker {
     /// One of the first lines of a process.
-    Begin,
+    Begin = 0,
     /// The process has said which component it is.
-    Introduced,
-    Reconciler,
+    Introduced = 1,
+    Reconciler = 2,
     /// An API group.
-    GroupVersion,
-    Serving,
+    GroupVersion = 3,
+    Serving = 4,
     /// A cache.
-    CacheAwaited,
-    CacheSynced,
-    PriorityClassCreated,
-    PriorityClasses,
+    CacheAwaited = 5,
+    CacheSynced = 6,
+    PriorityClassCreated = 7,
+    PriorityClasses = 8,
     /// A resource, written for the first time since the apiserver started.
-    FirstWrite,
+    FirstWrite = 9,
     /// A Service.
-    ClusterIp,
+    ClusterIp = 10,
     /// The addresses behind the `kubernetes` Service.
-    EndpointsReset,
+    EndpointsReset = 11,
     /// A webhook.
-    WebhookFailedOpen,
-    WebhookFailedClosed,
-    EtcdRefused,
-    EtcdSilent,
+    WebhookFailedOpen = 12,
+    WebhookFailedClosed = 13,
+    EtcdRefused = 14,
+    EtcdSilent = 15,
     /// A lease.
-    LeaseWanted,
-    LeaseUnreadable,
-    LeaseAcquired,
-    BackendOpened,
-    RaftStarted,
-    Listening,
+    LeaseWanted = 16,
+    LeaseUnreadable = 17,
+    LeaseAcquired = 18,
+    BackendOpened = 19,
+    RaftStarted = 20,
+    Listening = 21,
     /// The member that logged it.
-    ElectionStarted,
-    LeaderElected,
-    Published,
-    ClientServing,
-    SlowSync,
-    Compaction,
-    Defragmentation,
-    Stopping,
-    Fatal,
+    ElectionStarted = 22,
+    LeaderElected = 23,
+    Published = 24,
+    ClientServing = 25,
+    SlowSync = 26,
+    Compaction = 27,
+    Defragmentation = 28,
+    Stopping = 29,
+    Fatal = 30,
     /// Last words with no stamp of their own, so timed by the line before.
-    UnstampedFatal,
-    EtcdUnusable,
+    UnstampedFatal = 31,
+    EtcdUnusable = 32,
     /// Like `LeaderElected`, with a stamp in whole seconds.
-    LeaderElectedRoughly,
+    LeaderElectedRoughly = 33,
 }
 
 #[derive(Clone, Debug, PartialEq)]

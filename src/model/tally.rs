@@ -34,6 +34,16 @@ impl Problem {
         self.words().1
     }
 
+    /// Whether the input was at fault, as opposed to a cap or a log that begins late.
+    pub fn is_damage(self) -> bool {
+        use Problem::*;
+        match self {
+            CutBlock | DamagedLine | MissingHeader | UnreadableRecord | UnknownTime
+            | OversizedRecord => true,
+            OutOfOrder | MissingBootStart | QueueFull | MarksFull | ClockSkew => false,
+        }
+    }
+
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Problem::CutBlock => (
@@ -102,11 +112,8 @@ impl Tally {
         self.used + self.ignored + self.dropped
     }
 
-    /// Whether the input was at fault, as opposed to a cap or a log that begins late.
     pub fn has_damage(&self) -> bool {
-        self.problems
-            .keys()
-            .any(|problem| *problem <= Problem::OversizedRecord)
+        self.problems.keys().any(|problem| problem.is_damage())
     }
 
     /// Counts a problem that did not cost a whole record.

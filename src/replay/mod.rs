@@ -28,14 +28,15 @@ use crate::summary::{Collector, proto};
 pub(crate) const RUN_ATTRIBUTE: &str = "retrace.run";
 
 /// Which trace each span goes in.
+// Ids hash these numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Layout {
     /// Each request under the stall, boot or settling span that contains it
     #[default]
-    Timeline,
+    Timeline = 0,
     /// Every request, stall and boot as a trace of its own, with links between them
-    Requests,
+    Requests = 1,
 }
 
 /// The saved logs of one cluster, and how to read them.

@@ -8,6 +8,8 @@ use crate::binary::{EXAMPLE, Run, run, summary};
 use crate::runs::{FIXTURE, save};
 use crate::shared::read_json;
 
+const RELEASED: &str = "tests/fixtures/released/summary.json";
+
 fn against_fixture(saved: impl AsRef<[u8]>) -> Run {
     run(
         &[
@@ -209,4 +211,45 @@ fn no_edit_makes_it_panic() {
             run.stderr
         );
     }
+}
+
+/// The release 0e24a41 wrote this one from the example.
+#[test]
+fn a_released_summary_compares_as_todays_does() {
+    let compared = |baseline: &str| {
+        let run = run(&["compare", "--format", "json", baseline, EXAMPLE], "");
+        assert_eq!(run.code, 0, "{}", run.stderr);
+        serde_json::from_str::<Value>(&run.stdout).unwrap()
+    };
+    let (saved, fresh) = (compared(RELEASED), compared(EXAMPLE));
+    assert!(saved["phases"].as_array().unwrap().len() > 20);
+    assert_eq!(saved["phases"], fresh["phases"]);
+    assert_eq!(saved["runs"][0]["window"], fresh["runs"][0]["window"]);
+}
+
+#[test]
+fn every_field_of_a_released_summary_is_still_written() {
+    fn assert_covers(today: &Value, released: &Value, path: &str) {
+        match released {
+            Value::Object(fields) => (fields.iter()).for_each(|(key, value)| {
+                assert_covers(&today[key], value, &format!("{path}.{key}"))
+            }),
+            Value::Array(items) => (items.iter().enumerate())
+                .for_each(|(at, item)| assert_covers(&today[at], item, &format!("{path}[{at}]"))),
+            // Sentences may be reworded, and more lines may be understood.
+            _ if path.starts_with(".verdict") || path.starts_with(".records") => assert_eq!(
+                std::mem::discriminant(today),
+                std::mem::discriminant(released),
+                "{path}"
+            ),
+            _ => assert_eq!(today, released, "{path}"),
+        }
+    }
+    let mut released = read_json(RELEASED);
+    released["verdict"].as_array_mut().unwrap().truncate(1);
+    released["verdict"][0]["lines"]
+        .as_array_mut()
+        .unwrap()
+        .truncate(1);
+    assert_covers(&summary(&[EXAMPLE], ""), &released, "");
 }

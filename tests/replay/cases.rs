@@ -17,24 +17,24 @@ fn every_form_gives_its_spans() {
     folders.iter().for_each(|folder| check(folder));
 }
 
-/// Holds the inputs in `folder` against its `expected.json`.
-pub fn check(folder: &Path) {
+/// The flags in the `expected.json` of `folder`, and the inputs beside it.
+pub fn arguments(folder: &Path) -> Vec<String> {
     let expected = read_json(folder.join("expected.json"));
+    let flags = items(&expected["args"]).iter();
     let inputs = folder
         .read_dir()
         .unwrap()
-        .map(|entry| entry.unwrap().path().display().to_string());
-    let inputs: Vec<_> = inputs
-        .filter(|path| !path.ends_with("expected.json"))
-        .collect();
-    let flags = items(&expected["args"])
-        .iter()
-        .map(|flag| flag.as_str().unwrap());
-    let spans = Spans::of_paths(
-        &flags
-            .chain(inputs.iter().map(String::as_str))
-            .collect::<Vec<_>>(),
-    );
+        .map(|entry| entry.unwrap().path().display().to_string())
+        .filter(|path| !path.ends_with("expected.json"));
+    let flags = flags.map(|flag| flag.as_str().unwrap().to_owned());
+    flags.chain(inputs).collect()
+}
+
+/// Holds the inputs in `folder` against its `expected.json`.
+pub fn check(folder: &Path) {
+    let expected = read_json(folder.join("expected.json"));
+    let arguments = arguments(folder);
+    let spans = Spans::of_paths(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
 
     for (key, kind) in [("blocks", "trace"), ("nested", "nested"), ("steps", "step")] {
         if let Some(count) = expected["count"][key].as_u64() {

@@ -14,6 +14,7 @@ mod lab;
 mod layouts;
 #[path = "../support/logs.rs"]
 mod logs;
+mod released;
 #[path = "../support/shared.rs"]
 mod shared;
 mod show;

@@ -160,14 +160,7 @@ fn a_checkpoint_of_the_first_format_is_resumed() {
     }
     rig.stop();
 
-    fs::copy("tests/fixtures/checkpoint-v1", rig.path("checkpoint")).unwrap();
-    let file = CheckpointFile::open(&rig.path("checkpoint")).unwrap();
-    let mut stored = file.load().unwrap().unwrap();
-    let here = |path: &str| path.replace("/logs", rig.folder.path().to_str().unwrap());
-    for log in &mut stored.logs {
-        log.name = here(&log.name);
-        log.folder = here(&String::from_utf8_lossy(&log.folder)).into();
-    }
+    let stored = load(&rig, "tests/fixtures/checkpoint-v1");
     let assembly = stored.assembly.as_ref().unwrap();
     assert!(!assembly.markers.is_empty() && !assembly.first_waiting.is_empty());
     assert_eq!((assembly.incidents.len(), stored.linkable.len()), (1, 1));
@@ -178,4 +171,44 @@ fn a_checkpoint_of_the_first_format_is_resumed() {
     let files: Vec<_> = files.map(|(name, text)| (*name, &**text)).collect();
     rig.assert_gives(&files);
     assert_eq!(rig.gaps(), 0);
+}
+
+/// The release 0e24a41 wrote this one, in the middle of the apiserver's boot. It knows each process
+/// by the hash of its journal prefix.
+#[test]
+fn a_checkpoint_of_prefixed_logs_is_resumed() {
+    let in_journal = |unit: &str| {
+        let text = fs::read_to_string(format!("examples/cluster-1.29/{unit}.log")).unwrap();
+        let line = |line| format!("Dec 25 11:41:24 cp-1 {unit}[812]: {line}\n");
+        text.lines().map(line).collect::<Vec<_>>()
+    };
+    let logs = [
+        (LOG, in_journal("apiserver"), 100),
+        (ETCD, in_journal("etcd"), 65),
+    ];
+    let mut rig = Rig::new();
+    for (name, lines, read) in &logs {
+        rig.append(name, lines[..*read].concat());
+    }
+    rig.stop();
+    rig.start(load(&rig, "tests/fixtures/released/checkpoint"));
+    for (name, lines, read) in &logs {
+        rig.append(name, lines[*read..].concat());
+    }
+    let whole = logs.map(|(name, lines, _)| (name, lines.concat()));
+    rig.assert_gives(&whole.each_ref().map(|(name, text)| (*name, text.as_str())));
+    assert_eq!(rig.sent.count("\"system priority classes\""), 1);
+}
+
+/// A stored checkpoint of `/logs`, moved to the rig's folder.
+fn load(rig: &Rig, fixture: &str) -> Checkpoint {
+    fs::copy(fixture, rig.path("checkpoint")).unwrap();
+    let file = CheckpointFile::open(&rig.path("checkpoint")).unwrap();
+    let mut stored = file.load().unwrap().unwrap();
+    let here = |path: &str| path.replace("/logs", rig.folder.path().to_str().unwrap());
+    for log in &mut stored.logs {
+        log.name = here(&log.name);
+        log.folder = here(&String::from_utf8_lossy(&log.folder)).into();
+    }
+    stored
 }
