@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 
 use crate::model::event::{Content, Event};
 use crate::model::id::Id;
-use crate::model::limits::{RECENT_RECORDS, STREAMS};
+use crate::model::limits::{RECENT_RECORDS, WRITERS};
 use crate::model::process::{Process, RunKey};
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub(super) struct Duplicates {
 impl Duplicates {
     /// If the event is no copy but its log is one, it is credited to the original's process.
     pub fn is_copy(&mut self, event: &mut Event) -> bool {
-        if matches!(event.content, Content::Heard) {
+        if matches!(event.content, Content::Heartbeat) {
             return false;
         }
         let Some(original) = self.recent.writer_of(event.id) else {
@@ -36,7 +36,7 @@ impl Duplicates {
         let is_proof =
             matches!(event.content, Content::Operation(_)) || event.process.instance.is_some();
         if is_proof && original.key != event.process.key {
-            if self.originals.len() == STREAMS {
+            if self.originals.len() == WRITERS {
                 self.originals.clear();
             }
             self.originals.insert(event.process.key, original.clone());

@@ -122,9 +122,9 @@ impl Incidents {
         }
     }
 
-    pub fn advance(&mut self, now: Nanos, chapter_open: bool, observer: &mut impl Observer) {
+    pub fn advance(&mut self, now: Nanos, window_open: bool, observer: &mut impl Observer) {
         for open in self.open.extract_if(.., |open| open.closes < now) {
-            observer.incident(&open.incident, chapter_open);
+            observer.incident(&open.incident, window_open);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Events in time order into findings. It has no clock of its own: time is what it is told.
 
 mod boot;
-mod chapter;
+mod boot_window;
+mod burst;
 mod duplicates;
-mod episode;
 mod incident;
 mod join;
 mod phases;
@@ -11,14 +11,14 @@ mod resume;
 mod stall;
 
 use boot::{BootChange, Boots};
-use chapter::Chapters;
+use boot_window::BootWindows;
+use burst::Bursts;
 use duplicates::Duplicates;
-use episode::Episodes;
 use incident::Incidents;
 pub(crate) use resume::Resumable;
 
 use crate::model::event::{Content, Event};
-use crate::model::finding::{Observer, Relation, Slow};
+use crate::model::finding::{Observer, PlacedOperation, Relation};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos};
 
@@ -28,10 +28,10 @@ const LATE: Nanos = MINUTE;
 #[derive(Default)]
 pub(crate) struct Assembler {
     duplicates: Duplicates,
-    episodes: Episodes,
+    bursts: Bursts,
     boots: Boots,
     incidents: Incidents,
-    chapters: Chapters,
+    windows: BootWindows,
     now: Nanos,
 }
 
@@ -41,21 +41,21 @@ impl Assembler {
             return tally.count_copy();
         }
         if event.logged < self.now - LATE {
-            if event.content == Content::Heard {
+            if event.content == Content::Heartbeat {
                 return;
             }
             tally.note(Problem::OutOfOrder, &event.position);
             self.finish(observer);
         }
         self.advance(event.logged, observer);
-        self.chapters.hear(event.logged);
+        self.windows.extend_to(event.logged);
         match event.content {
-            Content::Heard => {}
+            Content::Heartbeat => {}
             Content::Note(ref note) => {
                 let is_in_boot = self.boots.note(&event, note, tally);
                 self.report_boots(observer);
-                self.chapters.note(&event, note, tally);
-                let is_settling = self.chapters.is_settling(event.logged);
+                self.windows.note(&event, note, tally);
+                let is_settling = self.windows.is_settling(event.logged);
                 self.incidents
                     .note(&event, note, is_in_boot, is_settling, tally);
             }
@@ -69,20 +69,20 @@ impl Assembler {
                     ..
                 } = event;
                 let waits = join::may_have_parent(&operation, &process);
-                let slow = Slow {
+                let placed = PlacedOperation {
                     id,
                     start,
                     logged,
                     process,
                     position,
-                    is_stream: operation.is_stream(),
+                    is_long_running: operation.is_long_running(),
                     operation,
                     relation: Relation::Alone,
                     waits,
                 };
-                observer.arrived(&slow);
-                self.episodes
-                    .push(slow, self.is_chapter_open(), observer, tally);
+                observer.arrived(&placed);
+                self.bursts
+                    .push(placed, self.is_window_open(), observer, tally);
             }
         }
     }
@@ -101,18 +101,18 @@ impl Assembler {
     }
 
     fn release(&mut self, now: Nanos, observer: &mut impl Observer) {
-        self.episodes.advance(now, self.is_chapter_open(), observer);
+        self.bursts.advance(now, self.is_window_open(), observer);
         self.boots.advance(now);
         self.report_boots(observer);
         // An incident must not reach across the end of settling, or it would fit nowhere.
-        let until = if self.chapters.stops_settling(now) {
+        let until = if self.windows.stops_settling(now) {
             Nanos::MAX
         } else {
             now
         };
         self.incidents
-            .advance(until, self.is_chapter_open(), observer);
-        self.chapters.advance(now, observer);
+            .advance(until, self.is_window_open(), observer);
+        self.windows.advance(now, observer);
     }
 
     fn report_boots(&mut self, observer: &mut impl Observer) {
@@ -122,19 +122,19 @@ impl Assembler {
                     process,
                     start,
                     beside,
-                } => self.chapters.open(process, start, &beside),
+                } => self.windows.open(process, start, &beside),
                 BootChange::Closed(boot) => {
                     if boot.component.serves_api() {
                         self.incidents.advance(Nanos::MAX, true, observer);
                     }
                     observer.boot(&boot);
-                    self.chapters.close(*boot);
+                    self.windows.close(*boot);
                 }
             }
         }
     }
 
-    fn is_chapter_open(&self) -> bool {
-        self.chapters.is_open() || self.boots.is_open()
+    fn is_window_open(&self) -> bool {
+        self.windows.is_open() || self.boots.is_open()
     }
 }

@@ -1,7 +1,7 @@
 //! An assembler that can be saved, and brought back to where it was.
 //!
 //! Waiting operations are not saved: the caller reads them again and hands them to `recall`.
-//! Boots and chapters are saved as the lines that made them, so the format knows none of their
+//! Boots and boot windows are saved as the lines that made them, so the format knows none of their
 //! rules.
 
 use std::collections::VecDeque;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::Assembler;
 use super::incident::Incidents;
 use crate::model::event::{Content, Event, Note};
-use crate::model::finding::{Chapter, Episode, Incident, Observer, Slow};
+use crate::model::finding::{BootWindow, Burst, Incident, Observer, PlacedOperation};
 use crate::model::id::Id;
 use crate::model::limits::SAVED_MARKER_BYTES;
 use crate::model::process::Process;
@@ -73,11 +73,11 @@ impl Resumable {
             }
         }
         replayed.advance(saved.now, &mut Deaf);
-        for &time in &saved.heard {
-            replayed.chapters.hear(time);
+        for &time in &saved.last_logged {
+            replayed.windows.extend_to(time);
         }
         self.assembler.boots = replayed.boots;
-        self.assembler.chapters = replayed.chapters;
+        self.assembler.windows = replayed.windows;
         self.assembler.incidents = Incidents::restore(&saved);
         self.assembler.advance(saved.now, observer);
     }
@@ -87,7 +87,7 @@ impl Resumable {
             return self.assembler.push(event, observer, tally);
         };
         let run = event.process.key;
-        let mattered = self.assembler.boots.follows(run) || self.assembler.chapters.wants(note);
+        let mattered = self.assembler.boots.follows(run) || self.assembler.windows.wants(note);
         self.assembler.push(event.clone(), observer, tally);
         if mattered || self.assembler.boots.follows(run) {
             self.remember(event, tally);
@@ -109,8 +109,8 @@ impl Resumable {
 
     /// No operation logged before this time is still needed.
     pub fn waiting_since(&self) -> Nanos {
-        let oldest = self.assembler.episodes.oldest();
-        oldest.map_or(self.now() + 1, |slow| slow.logged)
+        let oldest = self.assembler.bursts.oldest();
+        oldest.map_or(self.now() + 1, |placed| placed.logged)
     }
 
     pub fn save(&mut self) -> proto::Assembly {
@@ -125,13 +125,15 @@ impl Resumable {
             });
             markers.extend(save(event, process));
         }
-        let oldest = self.assembler.episodes.oldest();
+        let oldest = self.assembler.bursts.oldest();
         proto::Assembly {
             now: self.now(),
             processes: processes.iter().map(|one| one.as_ref().into()).collect(),
             markers,
-            heard: self.assembler.chapters.last_heard().collect(),
-            first_waiting: oldest.map(|slow| slow.id.to_bytes()).unwrap_or_default(),
+            last_logged: self.assembler.windows.last_logged().collect(),
+            first_waiting: oldest
+                .map(|placed| placed.id.to_bytes())
+                .unwrap_or_default(),
             ..self.assembler.incidents.save()
         }
     }
@@ -149,10 +151,8 @@ impl Resumable {
     }
 
     fn forget_closed(&mut self) {
-        let Assembler {
-            boots, chapters, ..
-        } = &self.assembler;
-        let oldest = boots.starts().chain(chapters.starts()).min();
+        let Assembler { boots, windows, .. } = &self.assembler;
+        let oldest = boots.starts().chain(windows.starts()).min();
         let is_closed = |event: &mut Event| oldest.is_none_or(|start| event.logged < start);
         while let Some(event) = self.markers.pop_front_if(is_closed) {
             self.marker_bytes -= weight(&event);
@@ -199,24 +199,24 @@ fn restore(marker: &proto::Marker, processes: &[Arc<Process>]) -> Option<Event> 
 struct Deaf;
 
 impl Observer for Deaf {
-    fn episode(&mut self, _: &Episode, _: bool) {}
+    fn burst(&mut self, _: &Burst, _: bool) {}
     fn incident(&mut self, _: &Incident, _: bool) {}
-    fn chapter(&mut self, _: &Chapter) {}
+    fn boot_window(&mut self, _: &BootWindow) {}
 }
 
 /// Every recalled operation has arrived before. A join may not have been made, so it is passed on.
 struct Recalling<'a, O>(&'a mut O);
 
 impl<O: Observer> Observer for Recalling<'_, O> {
-    fn joined(&mut self, operations: &[Slow]) {
+    fn joined(&mut self, operations: &[PlacedOperation]) {
         self.0.joined(operations);
     }
 
-    fn episode(&mut self, episode: &Episode, _: bool) {
-        // The saved chapters are not back yet.
-        self.0.episode(episode, true);
+    fn burst(&mut self, burst: &Burst, _: bool) {
+        // The saved boot windows are not back yet.
+        self.0.burst(burst, true);
     }
 
     fn incident(&mut self, _: &Incident, _: bool) {}
-    fn chapter(&mut self, _: &Chapter) {}
+    fn boot_window(&mut self, _: &BootWindow) {}
 }

@@ -1,6 +1,6 @@
 //! A stall is three or more overlapping operations of one process, two of which end together.
 
-use crate::model::finding::{Relation, Slow, Stall, top_of};
+use crate::model::finding::{PlacedOperation, Relation, Stall, top_of};
 use crate::model::id::Id;
 use crate::model::operation::OperationKind;
 use crate::model::process::Component;
@@ -10,7 +10,7 @@ use crate::model::time::{MILLISECOND, Nanos};
 pub(super) const GAP: Nanos = 50 * MILLISECOND;
 const LEAST_OPERATIONS: usize = 3;
 
-pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
+pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
     if operations.len() < LEAST_OPERATIONS {
         return Vec::new();
     }
@@ -26,8 +26,11 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
         let tops = group.iter().map(|&index| top_of(operations, index));
         let members: Vec<usize> = tops.collect();
         let caught = || members.iter().map(|&index| &operations[index]);
-        let start = caught().map(|slow| slow.start).min().unwrap_or_default();
-        let end = caught().map(Slow::end).max().unwrap_or(start);
+        let start = caught()
+            .map(|placed| placed.start)
+            .min()
+            .unwrap_or_default();
+        let end = caught().map(PlacedOperation::end).max().unwrap_or(start);
         let stall = Stall {
             id: Id::default(),
             start,
@@ -53,15 +56,15 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
     of_servers
         .iter_mut()
         .for_each(|stall| stall.members.clear());
-    for (index, slow) in operations
+    for (index, placed) in operations
         .iter()
         .enumerate()
-        .filter(|(index, slow)| slow.is_top() && is_server(*index))
+        .filter(|(index, placed)| placed.is_top() && is_server(*index))
     {
-        let after = of_servers.partition_point(|stall| stall.start <= slow.start);
+        let after = of_servers.partition_point(|stall| stall.start <= placed.start);
         if let Some(stall) = of_servers[..after]
             .last_mut()
-            .filter(|stall| slow.end() <= stall.end)
+            .filter(|stall| placed.end() <= stall.end)
         {
             stall.members.push(index);
         }
@@ -81,13 +84,13 @@ pub(super) fn find(operations: &[Slow]) -> Vec<Stall> {
 }
 
 /// The groups of one process that meet the rule.
-fn groups(operations: &[Slow]) -> Vec<Vec<usize>> {
-    let counts = |(index, slow): (usize, &Slow)| match slow.relation {
+fn groups(operations: &[PlacedOperation]) -> Vec<Vec<usize>> {
+    let counts = |(index, placed): (usize, &PlacedOperation)| match placed.relation {
         Relation::Absorbed => None,
-        _ if slow.is_stream => None,
+        _ if placed.is_long_running => None,
         // A storage block and its request are one operation, logged in two parts.
-        Relation::Nested(_) if !slow.operation.kind.is_etcd() => None,
-        _ => (slow.operation.kind != OperationKind::Fragment).then_some(index),
+        Relation::Nested(_) if !placed.operation.kind.is_etcd() => None,
+        _ => (placed.operation.kind != OperationKind::Fragment).then_some(index),
     };
     let mut order: Vec<usize> = operations.iter().enumerate().filter_map(counts).collect();
     order.sort_unstable_by_key(|&index| (operations[index].process.key, operations[index].start));

@@ -102,7 +102,7 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
             status = status.max(caveats.report(&replayed));
             reported += 1;
             has_records |= replayed.has_records();
-            lock(&sender).receipt.hear(&replayed);
+            lock(&sender).receipt.add_replay(&replayed);
         },
     );
     // With nothing to send, an existing output file is left as it is.

@@ -18,7 +18,7 @@ use super::export::environment_resource;
 use super::inputs::{ReadingArgs, refuse_to_overwrite};
 use super::{Status, messages};
 use crate::export::{Destination, ExportError, RetryLimit};
-use crate::follow::{self, Outcome, Settings};
+use crate::follow::{self, FinalCounts, Settings};
 use crate::{Error, Layout};
 
 const LONGEST_DRAIN: Duration = Duration::from_secs(24 * 3600);
@@ -120,7 +120,7 @@ pub(super) fn run(args: &FollowArgs) -> anyhow::Result<Status> {
     })
 }
 
-fn conclude(outcome: &Outcome, strict: bool) -> Status {
+fn conclude(outcome: &FinalCounts, strict: bool) -> Status {
     let delivery = &outcome.delivery;
     if (delivery.error.as_ref()).is_some_and(ExportError::is_closed_pipe) {
         return Status::Done;

@@ -1,8 +1,8 @@
 //! The comparison in sentences: which run is worst, and what got slower.
 
-use super::phases::{Kind, Row};
+use super::phases::{Kind, PhaseRow};
 use super::prose::{Prose, Quoted, listed};
-use super::run::{Outcome, Run};
+use super::run::{ComparedRun, RunResult};
 use crate::model::process::{APISERVER, ETCD};
 use crate::summary::units::{count, duration};
 
@@ -13,10 +13,10 @@ const PHASES: usize = 3;
 const LEAST_MS: f64 = 50.0;
 
 pub(super) fn findings(
-    runs: &[Run<'_>],
+    runs: &[ComparedRun<'_>],
     worst: Option<usize>,
-    ready: &Row,
-    phases: &[Row],
+    ready: &PhaseRow,
+    phases: &[PhaseRow],
     window_ms: Option<f64>,
 ) -> Vec<Prose> {
     let mut findings = Vec::from_iter(worst.map(|worst| the_worst(runs, worst, phases)));
@@ -44,7 +44,7 @@ pub(super) fn findings(
     findings.into_iter().map(Prose).collect()
 }
 
-fn the_worst(runs: &[Run<'_>], worst: usize, phases: &[Row]) -> String {
+fn the_worst(runs: &[ComparedRun<'_>], worst: usize, phases: &[PhaseRow]) -> String {
     let run = &runs[worst];
     let name = Quoted(&run.name);
     let timed = runs
@@ -69,7 +69,7 @@ fn the_worst(runs: &[Run<'_>], worst: usize, phases: &[Row]) -> String {
     )
 }
 
-fn against_baseline(runs: &[Run<'_>], index: usize, phases: &[Row]) -> String {
+fn against_baseline(runs: &[ComparedRun<'_>], index: usize, phases: &[PhaseRow]) -> String {
     let run = &runs[index];
     let name = Quoted(&run.name);
     let mut text = match (run.ready_ms.map(duration), run.change_ms) {
@@ -81,30 +81,35 @@ fn against_baseline(runs: &[Run<'_>], index: usize, phases: &[Row]) -> String {
             change(run)
         ),
     };
-    if run.has_failed() && run.outcome != Outcome::Failed {
+    if run.has_failed() && run.outcome != RunResult::Failed {
         text += &format!(" {}.", failure(run));
     }
     if let Some(slower) = growths(phases, index, 0, delays_api) {
         text += &format!(" Slower: {slower}.");
     }
-    let is_controller = |row: &Row| !is_server(row) && row.kind == Kind::Boot;
+    let is_controller = |row: &PhaseRow| !is_server(row) && row.kind == Kind::Boot;
     if let Some(slower) = growths(phases, index, 0, is_controller) {
         text += &format!(" Slower, and no part of the time to ready: {slower}.");
     }
     text
 }
 
-fn is_server(row: &Row) -> bool {
+fn is_server(row: &PhaseRow) -> bool {
     matches!(row.component, APISERVER | ETCD)
 }
 
 /// The API is ready without the controllers, so their phases explain nothing of its time.
-fn delays_api(row: &Row) -> bool {
+fn delays_api(row: &PhaseRow) -> bool {
     is_server(row) && row.kind != Kind::Boot
 }
 
 /// The wanted rows that grew most from `base` to `run`.
-fn growths(phases: &[Row], run: usize, base: usize, is_wanted: fn(&Row) -> bool) -> Option<String> {
+fn growths(
+    phases: &[PhaseRow],
+    run: usize,
+    base: usize,
+    is_wanted: fn(&PhaseRow) -> bool,
+) -> Option<String> {
     let wanted = phases.iter().filter(|row| is_wanted(row));
     let mut grown: Vec<_> = wanted
         .filter_map(|row| Some((row, row.growth(run, base).filter(|ms| *ms >= LEAST_MS)?)))
@@ -119,7 +124,7 @@ fn growths(phases: &[Row], run: usize, base: usize, is_wanted: fn(&Row) -> bool)
 }
 
 /// `1.16 s (33.7%) later`.
-pub(super) fn change(run: &Run<'_>) -> String {
+pub(super) fn change(run: &ComparedRun<'_>) -> String {
     let change = run.change_ms.unwrap_or(0.0);
     let percent = run
         .change_percent
@@ -132,7 +137,7 @@ pub(super) fn change(run: &Run<'_>) -> String {
     )
 }
 
-pub(super) fn failure(run: &Run<'_>) -> String {
+pub(super) fn failure(run: &ComparedRun<'_>) -> String {
     let (name, boots) = (
         Quoted(&run.name),
         count(run.failed_boots as u64, "failed boot"),
@@ -144,7 +149,7 @@ pub(super) fn failure(run: &Run<'_>) -> String {
             Quoted(&boot.error)
         )
     });
-    let what = if run.outcome == Outcome::Failed {
+    let what = if run.outcome == RunResult::Failed {
         "did not come up, after"
     } else {
         "had"
@@ -153,22 +158,22 @@ pub(super) fn failure(run: &Run<'_>) -> String {
 }
 
 /// Why a run has no time to ready.
-pub(super) fn no_time(run: &Run<'_>) -> String {
+pub(super) fn no_time(run: &ComparedRun<'_>) -> String {
     let name = Quoted(&run.name);
     match run.outcome {
-        Outcome::Failed => failure(run),
-        Outcome::Unreadable => format!("{name} could not be read"),
-        Outcome::NoBoot => format!(
+        RunResult::Failed => failure(run),
+        RunResult::Unreadable => format!("{name} could not be read"),
+        RunResult::NoBoot => format!(
             "{name} holds no boot of {}, so its readiness is unknown",
             run.measure.needs()
         ),
-        Outcome::Unknown | Outcome::Ready => {
+        RunResult::Unknown | RunResult::Ready => {
             format!("{name} has a boot whose readiness is unknown: no line of its log shows it")
         }
     }
 }
 
-fn slowest_window(runs: &[Run<'_>], length: f64) -> Option<String> {
+fn slowest_window(runs: &[ComparedRun<'_>], length: f64) -> Option<String> {
     let windows = runs.iter().filter_map(|run| Some((run, run.window?)));
     let (run, most) = windows
         .clone()
@@ -188,8 +193,8 @@ fn slowest_window(runs: &[Run<'_>], length: f64) -> Option<String> {
     ))
 }
 
-fn outliers(runs: &[Run<'_>], ready: &Row, phases: &[Row]) -> Vec<String> {
-    let sentence = |row: &Row| {
+fn outliers(runs: &[ComparedRun<'_>], ready: &PhaseRow, phases: &[PhaseRow]) -> Vec<String> {
+    let sentence = |row: &PhaseRow| {
         let spread = row
             .spread
             .as_ref()

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::findings::{change, failure, no_time};
 use super::prose::{Prose, Quoted};
-use super::run::{Outcome, Run};
+use super::run::{ComparedRun, RunResult};
 use crate::summary::units::duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -24,7 +24,7 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(runs: &[Run<'_>], percent: f64) -> Gate {
+    pub(super) fn new(runs: &[ComparedRun<'_>], percent: f64) -> Gate {
         let mut objections = Vec::new();
         if let [baseline, others @ ..] = runs {
             objections.extend(doubt(baseline).map(|doubt| {
@@ -65,7 +65,11 @@ impl Gate {
     }
 }
 
-fn objection(run: &Run<'_>, baseline: &Run<'_>, percent: f64) -> Option<(Decision, String)> {
+fn objection(
+    run: &ComparedRun<'_>,
+    baseline: &ComparedRun<'_>,
+    percent: f64,
+) -> Option<(Decision, String)> {
     if run.has_failed() {
         return Some((Decision::Failed, failure(run) + "."));
     }
@@ -84,7 +88,7 @@ fn objection(run: &Run<'_>, baseline: &Run<'_>, percent: f64) -> Option<(Decisio
 }
 
 /// Why a run that came up may not have stayed up. A loop of kills leaves no fatal line.
-fn later_doubt(run: &Run<'_>) -> Option<String> {
+fn later_doubt(run: &ComparedRun<'_>) -> Option<String> {
     let (summary, name) = (run.summary?, Quoted(&run.name));
     let listed = summary.bootstraps.len();
     if summary.totals?.bootstraps > listed as u64 {
@@ -105,8 +109,8 @@ fn later_doubt(run: &Run<'_>) -> Option<String> {
 }
 
 /// Why a run's time to ready cannot be relied on.
-fn doubt(run: &Run<'_>) -> Option<String> {
-    if run.outcome != Outcome::Ready {
+fn doubt(run: &ComparedRun<'_>) -> Option<String> {
+    if run.outcome != RunResult::Ready {
         return Some(no_time(run));
     }
     let unread = run.summary?.failures.first()?;

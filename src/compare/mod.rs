@@ -20,9 +20,9 @@ pub(crate) use gate::Decision;
 
 use crate::summary::proto::Summary;
 use gate::Gate;
-use phases::Row;
+use phases::PhaseRow;
 use prose::Prose;
-use run::{Measure, Run};
+use run::{ComparedRun, Measure};
 
 /// One argument of `compare`.
 pub(crate) struct Input {
@@ -36,11 +36,11 @@ pub(crate) struct Input {
 pub(crate) struct Comparison<'a> {
     format_version: u32,
     /// The baseline first. Every row has a cell for each.
-    runs: Vec<Run<'a>>,
+    runs: Vec<ComparedRun<'a>>,
     /// The name of the worst run, unless they are all alike.
     worst: Option<String>,
-    ready: Row,
-    phases: Vec<Row>,
+    ready: PhaseRow,
+    phases: Vec<PhaseRow>,
     /// How long every run's logs go on from the start of its bootstrap.
     window_ms: Option<f64>,
     findings: Vec<Prose>,
@@ -59,10 +59,10 @@ impl<'a> Comparison<'a> {
                 .map(|input| input.path.as_str())
                 .collect::<Vec<_>>(),
         );
-        let mut runs: Vec<Run<'_>> = inputs
+        let mut runs: Vec<ComparedRun<'_>> = inputs
             .iter()
             .zip(names)
-            .map(|(input, name)| Run::new(input, name, measure))
+            .map(|(input, name)| ComparedRun::new(input, name, measure))
             .collect();
         run::relate_to_baseline(&mut runs);
         let window_ms = window::apply(&mut runs);

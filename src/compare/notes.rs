@@ -2,20 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use super::phases::Row;
+use super::phases::PhaseRow;
 use super::prose::{Prose, Quoted, listed};
-use super::run::{Measure, Run};
+use super::run::{ComparedRun, Measure};
 use crate::model::process::{APISERVER, ETCD};
 
-pub(super) fn notes(runs: &[Run<'_>], measure: Measure, phases: &[Row]) -> Vec<Prose> {
-    let those = |is_meant: &dyn Fn(&Run<'_>) -> bool| {
+pub(super) fn notes(runs: &[ComparedRun<'_>], measure: Measure, phases: &[PhaseRow]) -> Vec<Prose> {
+    let those = |is_meant: &dyn Fn(&ComparedRun<'_>) -> bool| {
         listed(
             runs.iter()
                 .filter(|run| is_meant(run))
                 .map(|run| Quoted(&run.name).to_string()),
         )
     };
-    let totals = |run: &Run<'_>| run.summary.and_then(|summary| summary.totals);
+    let totals = |run: &ComparedRun<'_>| run.summary.and_then(|summary| summary.totals);
     let mut notes = Vec::new();
     if measure == Measure::Apiservers {
         notes.push("Only some runs have etcd's boot, so the time to ready is that of kube-apiserver alone.".to_owned());
@@ -37,7 +37,7 @@ pub(super) fn notes(runs: &[Run<'_>], measure: Measure, phases: &[Row]) -> Vec<P
             )
         }),
     );
-    let members = |run: &Run<'_>| {
+    let members = |run: &ComparedRun<'_>| {
         [ETCD, APISERVER].map(|server| {
             run.boots_of(server)
                 .filter(|boot| boot.outcome == "ready")
@@ -59,7 +59,7 @@ pub(super) fn notes(runs: &[Run<'_>], measure: Measure, phases: &[Row]) -> Vec<P
             format!("The runs have different versions of {component}: {versions}.")
         }));
     }
-    notes.extend(listed(phases.iter().filter(|row| row.covers.len() > 1).map(Row::label)).map(|rows| {
+    notes.extend(listed(phases.iter().filter(|row| row.covers.len() > 1).map(PhaseRow::label)).map(|rows| {
         format!("Some log has no line between these phases, so they are added up for every run: {rows}.")
     }));
     let has_blocks = runs

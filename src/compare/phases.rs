@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::prose::Quoted;
-use super::run::{Run, rounded};
+use super::run::{ComparedRun, rounded};
 use super::spread::Spread;
 use crate::model::process::{APISERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER};
 use crate::summary::proto::{Boot, Phase};
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Serialize)]
-pub(super) struct Row {
+pub(super) struct PhaseRow {
     pub kind: Kind,
     pub component: &'static str,
     pub name: String,
@@ -49,9 +49,9 @@ impl Cell {
     }
 }
 
-impl Row {
-    fn new(kind: Kind, component: &'static str, name: &str, cells: Vec<Option<Cell>>) -> Row {
-        let mut row = Row {
+impl PhaseRow {
+    fn new(kind: Kind, component: &'static str, name: &str, cells: Vec<Option<Cell>>) -> PhaseRow {
+        let mut row = PhaseRow {
             kind,
             component,
             name: name.to_owned(),
@@ -85,12 +85,12 @@ impl Row {
     }
 }
 
-pub(super) fn ready(runs: &[Run<'_>]) -> Row {
+pub(super) fn ready(runs: &[ComparedRun<'_>]) -> PhaseRow {
     let cells = runs.iter().map(|run| Some(Cell::new(run.ready_ms?, false)));
-    Row::new(Kind::Ready, "", "Ready after", cells.collect())
+    PhaseRow::new(Kind::Ready, "", "Ready after", cells.collect())
 }
 
-pub(super) fn align(runs: &[Run<'_>]) -> Vec<Row> {
+pub(super) fn align(runs: &[ComparedRun<'_>]) -> Vec<PhaseRow> {
     let components = [ETCD, APISERVER, CONTROLLER_MANAGER, SCHEDULER];
     components
         .into_iter()
@@ -98,19 +98,19 @@ pub(super) fn align(runs: &[Run<'_>]) -> Vec<Row> {
         .collect()
 }
 
-fn rows_of(component: &'static str, runs: &[Run<'_>]) -> Vec<Row> {
+fn rows_of(component: &'static str, runs: &[ComparedRun<'_>]) -> Vec<PhaseRow> {
     let boots: Vec<Option<&Boot>> = runs.iter().map(|run| run.last_boot(component)).collect();
     if boots.iter().all(Option::is_none) {
         return Vec::new();
     }
     let mut rows = Vec::new();
-    let delay = |(run, boot): (&Run<'_>, &Option<&Boot>)| {
+    let delay = |(run, boot): (&ComparedRun<'_>, &Option<&Boot>)| {
         Some(Cell::new(between(run.origin()?, &(*boot)?.start), false))
             .filter(|cell| cell.ms >= 0.0)
     };
     let delays: Vec<_> = runs.iter().zip(&boots).map(delay).collect();
     if delays.iter().flatten().any(|cell| cell.ms > 0.0) {
-        rows.push(Row::new(
+        rows.push(PhaseRow::new(
             Kind::Delay,
             component,
             "before it started",
@@ -122,13 +122,13 @@ fn rows_of(component: &'static str, runs: &[Run<'_>]) -> Vec<Row> {
             .iter()
             .map(|boot| time_in((*boot)?, &covers))
             .collect();
-        let row = Row::new(Kind::Phase, component, &covers.join(" + "), cells);
-        rows.push(Row { covers, ..row });
+        let row = PhaseRow::new(Kind::Phase, component, &covers.join(" + "), cells);
+        rows.push(PhaseRow { covers, ..row });
     }
     let total = |boot: &Option<&Boot>| {
         boot.map(|boot| Cell::new(boot.duration_ms, boot.outcome != "ready"))
     };
-    rows.push(Row::new(
+    rows.push(PhaseRow::new(
         Kind::Boot,
         component,
         "whole boot",

@@ -55,7 +55,7 @@ impl Measure {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Outcome {
+pub(super) enum RunResult {
     Ready,
     Failed,
     Unknown,
@@ -64,10 +64,10 @@ pub(super) enum Outcome {
 }
 
 #[derive(Serialize)]
-pub(super) struct Run<'a> {
+pub(super) struct ComparedRun<'a> {
     pub name: String,
     pub path: &'a str,
-    pub outcome: Outcome,
+    pub outcome: RunResult,
     pub ready_ms: Option<f64>,
     /// Of the time to ready, from the baseline's.
     pub change_ms: Option<f64>,
@@ -104,19 +104,19 @@ pub(super) struct WholeLog<'a> {
     pub attribution: &'a [Share],
 }
 
-impl<'a> Run<'a> {
-    pub fn new(input: &'a Input, name: String, measure: Measure) -> Run<'a> {
+impl<'a> ComparedRun<'a> {
+    pub fn new(input: &'a Input, name: String, measure: Measure) -> ComparedRun<'a> {
         let summary = input.summary.as_ref();
         let bootstrap = summary.and_then(|summary| summary.first_bootstrap_with(measure.needs()));
         let ready_ms = bootstrap.and_then(|bootstrap| time_to_ready(bootstrap, measure));
         let outcome = match bootstrap {
-            _ if summary.is_none() => Outcome::Unreadable,
-            None => Outcome::NoBoot,
-            Some(_) if ready_ms.is_some() => Outcome::Ready,
-            Some(bootstrap) if bootstrap.outcome == "failed" => Outcome::Failed,
-            Some(_) => Outcome::Unknown,
+            _ if summary.is_none() => RunResult::Unreadable,
+            None => RunResult::NoBoot,
+            Some(_) if ready_ms.is_some() => RunResult::Ready,
+            Some(bootstrap) if bootstrap.outcome == "failed" => RunResult::Failed,
+            Some(_) => RunResult::Unknown,
         };
-        Run {
+        ComparedRun {
             name,
             path: &input.path,
             outcome,
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.outcome == Outcome::Failed || self.failed_boots > 0
+        self.outcome == RunResult::Failed || self.failed_boots > 0
     }
 
     pub fn last_failure(&self) -> Option<&'a Boot> {
@@ -201,9 +201,9 @@ pub(super) fn rounded(milliseconds: f64) -> f64 {
     (milliseconds * 1e3).round() / 1e3 + 0.0
 }
 
-pub(super) fn relate_to_baseline(runs: &mut [Run<'_>]) {
+pub(super) fn relate_to_baseline(runs: &mut [ComparedRun<'_>]) {
     let Some((
-        Run {
+        ComparedRun {
             ready_ms: Some(base),
             ..
         },
@@ -222,12 +222,12 @@ pub(super) fn relate_to_baseline(runs: &mut [Run<'_>]) {
 }
 
 /// A run that never came up, else one that crashed on the way, else the last to be ready.
-pub(super) fn worst(runs: &[Run<'_>]) -> Option<usize> {
+pub(super) fn worst(runs: &[ComparedRun<'_>]) -> Option<usize> {
     let badness = |index: &usize| {
         let run = &runs[*index];
         let microseconds = (run.ready_ms.unwrap_or(0.0) * 1e3) as u64;
         (
-            run.outcome == Outcome::Failed,
+            run.outcome == RunResult::Failed,
             run.failed_boots,
             microseconds,
         )

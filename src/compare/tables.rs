@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Comparison;
-use super::phases::{Kind, Row};
+use super::phases::{Kind, PhaseRow};
 use super::prose::{Prose, Quoted};
-use super::run::{Outcome, Run};
+use super::run::{ComparedRun, RunResult};
 use crate::summary::units::duration;
 
 /// With more runs than this, each gets a row and the phases keep only their spread.
@@ -89,7 +89,7 @@ impl Comparison<'_> {
                 .into_iter()
                 .chain(spread.into_iter().filter(move |_| has_spread))
         };
-        let figures = |style, label: &str, row: &Row| {
+        let figures = |style, label: &str, row: &PhaseRow| {
             let cells = (0..shown).map(|run| self.cell(row, run)).collect();
             let spread = row
                 .spread
@@ -115,13 +115,14 @@ impl Comparison<'_> {
             .len()
             == 1;
         for rows in self.phases.chunk_by(|a, b| a.component == b.component) {
-            let has_figure =
-                |row: &&Row| row.spread.is_some() || row.cells[..shown].iter().any(Option::is_some);
-            let (totals, parts): (Vec<&Row>, Vec<&Row>) = rows
+            let has_figure = |row: &&PhaseRow| {
+                row.spread.is_some() || row.cells[..shown].iter().any(Option::is_some)
+            };
+            let (totals, parts): (Vec<&PhaseRow>, Vec<&PhaseRow>) = rows
                 .iter()
                 .filter(has_figure)
                 .partition(|row| row.kind == Kind::Boot);
-            let (delays, parts): (Vec<&Row>, Vec<&Row>) =
+            let (delays, parts): (Vec<&PhaseRow>, Vec<&PhaseRow>) =
                 parts.into_iter().partition(|row| row.kind == Kind::Delay);
             lines.extend(delays.iter().map(|row| {
                 figures(
@@ -151,7 +152,7 @@ impl Comparison<'_> {
         Table(lines)
     }
 
-    fn cell(&self, row: &Row, run: usize) -> String {
+    fn cell(&self, row: &PhaseRow, run: usize) -> String {
         let is_outlier = row
             .spread
             .as_ref()
@@ -161,10 +162,10 @@ impl Comparison<'_> {
             Some(cell) if is_outlier => format!("! {}", whole(cell.ms)),
             Some(cell) => whole(cell.ms),
             None if row.kind == Kind::Ready => match self.runs[run].outcome {
-                Outcome::Failed => "failed",
-                Outcome::NoBoot => "no boot",
-                Outcome::Unreadable => "unreadable",
-                Outcome::Unknown | Outcome::Ready => "unknown",
+                RunResult::Failed => "failed",
+                RunResult::NoBoot => "no boot",
+                RunResult::Unreadable => "unreadable",
+                RunResult::Unknown | RunResult::Ready => "unknown",
             }
             .to_owned(),
             None => NONE.to_owned(),
@@ -172,7 +173,7 @@ impl Comparison<'_> {
     }
 
     fn changes(&self) -> impl Iterator<Item = String> {
-        let change = |run: &Run<'_>| {
+        let change = |run: &ComparedRun<'_>| {
             run.change_percent
                 .map_or(NONE.to_owned(), |percent| format!("{percent:+.1}%"))
         };
@@ -180,7 +181,7 @@ impl Comparison<'_> {
     }
 
     fn run_table(&self) -> Table {
-        let each = |label: &str, figure: fn(&Run<'_>) -> Option<String>| {
+        let each = |label: &str, figure: fn(&ComparedRun<'_>) -> Option<String>| {
             line(
                 Style::Plain,
                 label,
@@ -251,7 +252,7 @@ fn stalls(number: u64, milliseconds: f64) -> String {
     format!("{number} / {}", seconds(milliseconds))
 }
 
-fn shares(run: &Run<'_>) -> Option<String> {
+fn shares(run: &ComparedRun<'_>) -> Option<String> {
     let shares = Some(run.whole_log.as_ref()?.attribution).filter(|shares| !shares.is_empty())?;
     let percent = |causes: &[&str]| {
         let meant = shares

@@ -1,6 +1,6 @@
 //! Stalls and slow time over a stretch that all runs cover, since a longer log is not a worse one.
 
-use super::run::{Run, Window, rounded};
+use super::run::{ComparedRun, Window, rounded};
 use crate::summary::proto::Summary;
 use crate::summary::units::between;
 
@@ -8,12 +8,12 @@ use crate::summary::units::between;
 type Stretch = (f64, f64);
 
 /// Fills in each run's window, and returns their length.
-pub(super) fn apply(runs: &mut [Run<'_>]) -> Option<f64> {
-    let reaches = runs
+pub(super) fn apply(runs: &mut [ComparedRun<'_>]) -> Option<f64> {
+    let coverages = runs
         .iter()
         .filter_map(placed)
-        .map(|(summary, origin)| reach(summary, origin));
-    let length = rounded(reaches.reduce(f64::min).filter(|length| *length > 0.0)?);
+        .map(|(summary, origin)| coverage(summary, origin));
+    let length = rounded(coverages.reduce(f64::min).filter(|length| *length > 0.0)?);
     let inside =
         |(start, end): Stretch| Some(end.min(length) - start.max(0.0)).filter(|time| *time > 0.0);
     for run in runs {
@@ -27,13 +27,13 @@ pub(super) fn apply(runs: &mut [Run<'_>]) -> Option<f64> {
 }
 
 /// A log with no boot is counted from its first line.
-fn placed<'a>(run: &Run<'a>) -> Option<(&'a Summary, &'a str)> {
+fn placed<'a>(run: &ComparedRun<'a>) -> Option<(&'a Summary, &'a str)> {
     let summary = run.summary.filter(|summary| !summary.start.is_empty())?;
     Some((summary, run.origin().unwrap_or(&summary.start)))
 }
 
 /// How far a summary knows of every stall and slow period. Its lists may end before its log does.
-fn reach(summary: &Summary, origin: &str) -> f64 {
+fn coverage(summary: &Summary, origin: &str) -> f64 {
     let totals = summary.totals.unwrap_or_default();
     let listed: f64 = summary
         .slow_periods
@@ -44,14 +44,14 @@ fn reach(summary: &Summary, origin: &str) -> f64 {
     let last = |stretches: &mut dyn Iterator<Item = Stretch>| {
         stretches.map(|(_, end)| end).fold(0.0, f64::max)
     };
-    let mut reach = between(origin, &summary.end);
+    let mut coverage = between(origin, &summary.end);
     if totals.stalls > summary.stalls.len() as u64 {
-        reach = reach.min(last(&mut stalls(summary, origin)));
+        coverage = coverage.min(last(&mut stalls(summary, origin)));
     }
     if totals.slow_ms > listed + rounding {
-        reach = reach.min(last(&mut periods(summary, origin)));
+        coverage = coverage.min(last(&mut periods(summary, origin)));
     }
-    reach
+    coverage
 }
 
 fn stalls(summary: &Summary, origin: &str) -> impl Iterator<Item = Stretch> {

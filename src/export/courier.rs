@@ -11,7 +11,7 @@ use super::destination::{Network, RetryLimit};
 use super::error::ExportError;
 use super::ledger::Ledger;
 use super::printable::Printable;
-use super::transport::{Encoded, Outcome, Transport};
+use super::transport::{Encoded, SendResult, Transport};
 use crate::model::span::Resource;
 
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
@@ -109,25 +109,25 @@ impl<T: Transport> Courier<T> {
         let mut retries = Retries::start();
         while let Some(spans) = parts.pop() {
             let (rejected, message) = match self.attempt(&group.resource, spans).await? {
-                Outcome::Answered { rejected, message } => (rejected.min(spans.len()), message),
-                Outcome::Refused(message) => (spans.len(), message),
-                Outcome::TooLarge(message) if spans.len() == 1 => (1, message),
-                Outcome::TooLarge(_) => {
+                SendResult::Answered { rejected, message } => (rejected.min(spans.len()), message),
+                SendResult::Refused(message) => (spans.len(), message),
+                SendResult::TooLarge(message) if spans.len() == 1 => (1, message),
+                SendResult::TooLarge(_) => {
                     let (first, second) = spans.split_at(spans.len() / 2);
                     parts.extend([second, first]);
                     continue;
                 }
-                Outcome::Busy { cause, delay } => {
+                SendResult::Busy { cause, delay } => {
                     self.wait(&mut retries, &cause, delay).await?;
                     parts.push(spans);
                     continue;
                 }
-                Outcome::Unreachable(cause) => {
+                SendResult::Unreachable(cause) => {
                     self.wait(&mut retries, &cause, None).await?;
                     parts.push(spans);
                     continue;
                 }
-                Outcome::Misconfigured(cause) => {
+                SendResult::Misconfigured(cause) => {
                     return Err(ExportError::Send {
                         destination: self.policy.destination.clone(),
                         cause: self.policy.printable.text(&cause),
@@ -145,15 +145,15 @@ impl<T: Transport> Courier<T> {
         &mut self,
         resource: &Resource,
         spans: &[Encoded<T>],
-    ) -> Result<Outcome, ExportError> {
+    ) -> Result<SendResult, ExportError> {
         let limit = self.policy.timeout.unwrap_or(Duration::MAX);
         let outcome = match timeout(limit, self.transport.send(resource, spans)).await {
             Ok(outcome) => outcome?,
-            Err(_) => Outcome::Unreachable(format!(
+            Err(_) => SendResult::Unreachable(format!(
                 "no answer within {limit:?} (OTEL_EXPORTER_OTLP_TIMEOUT)"
             )),
         };
-        self.server_has_answered |= !matches!(outcome, Outcome::Unreachable(_));
+        self.server_has_answered |= !matches!(outcome, SendResult::Unreachable(_));
         Ok(outcome)
     }
 

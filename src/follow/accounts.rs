@@ -79,7 +79,7 @@ impl Accounts {
     }
 
     /// Says once why a new apiserver may never give a request.
-    pub fn hear(&mut self, event: &Event) {
+    pub fn add_event(&mut self, event: &Event) {
         if self.knows_of_blocks || event.process.component != Some(Component::Apiserver) {
             return;
         }

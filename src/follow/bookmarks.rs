@@ -36,7 +36,7 @@ impl Bookmarks {
         }
     }
 
-    pub fn hear(&mut self, logged: Nanos) {
+    pub fn add_event(&mut self, logged: Nanos) {
         self.latest_event = self.latest_event.max(logged);
     }
 

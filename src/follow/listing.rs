@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::input::{Age, Description, Run, describe};
+use crate::input::{Age, ContainerRun, Description, describe};
 
 /// A run with a lower number that was written this many seconds after the highest is a later one:
 /// a kubelet that has lost its containers counts from 0 again.
@@ -130,7 +130,7 @@ pub(super) fn inode(metadata: &fs::Metadata) -> Inode {
 /// Runs that are named by a container id have no order, so each is a log of its own.
 fn name_and_run(described: &Description) -> (&str, u64) {
     match described.run {
-        Run::Counted(run) => (&described.log, run),
-        Run::Previous(_) | Run::Other(_) => (&described.rotation.live_path, 0),
+        ContainerRun::Counted(run) => (&described.log, run),
+        ContainerRun::Previous(_) | ContainerRun::Other(_) => (&described.rotation.live_path, 0),
     }
 }

@@ -322,7 +322,7 @@ impl Log {
             if recalled_since.is_some_and(|since| !is_operation || event.logged < since) {
                 continue;
             }
-            self.bookmarks.hear(event.logged);
+            self.bookmarks.add_event(event.logged);
             self.queued_bytes += event.content.text_bytes();
             let queued = Queued {
                 event,

@@ -260,16 +260,16 @@ impl<S: SpanSink> Merge<S> {
     /// Reads from the log that is furthest behind. With a full queue, only a log that may still
     /// hold the next event is read.
     fn read(&mut self, is_full: bool, clock: &impl Fn() -> Nanos) -> bool {
-        let reach = |log: &Log| log.queue().back().map(Queued::order);
+        let last_queued = |log: &Log| log.queue().back().map(Queued::order);
         let (is_fresh, next) = self.head().map_or((true, Nanos::MAX), Queued::order);
         let may_hold_next = |log: &Log| {
             let is_short = log.queue().len() < SAMPLE && log.queued_bytes < QUEUED_BYTES / 8;
-            (is_short && reach(log) < Some((is_fresh, next.saturating_add(HOLD))))
+            (is_short && last_queued(log) < Some((is_fresh, next.saturating_add(HOLD))))
                 || (is_fresh && log.is_recalling())
         };
         let wanted = (self.logs.values_mut())
             .filter(|log| log.can_read() && (!is_full || may_hold_next(log)));
-        let Some(log) = wanted.min_by_key(|log| reach(log)) else {
+        let Some(log) = wanted.min_by_key(|log| last_queued(log)) else {
             return false;
         };
         log.read(clock(), &mut self.shared, &mut self.accounts);
@@ -312,7 +312,7 @@ impl<S: SpanSink> Merge<S> {
         else {
             return false;
         };
-        self.accounts.hear(&event);
+        self.accounts.add_event(&event);
         let (logged, before) = (event.logged, self.assembler.now());
         let tally = &mut self.accounts.tally;
         match recalled_since {

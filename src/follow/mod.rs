@@ -58,7 +58,7 @@ pub(crate) struct Settings {
     pub drain: Duration,
 }
 
-pub(crate) struct Outcome {
+pub(crate) struct FinalCounts {
     pub delivery: Delivery,
     pub records: u64,
     pub has_damage: bool,
@@ -95,7 +95,7 @@ struct Follower {
 }
 
 /// Returns after a signal, when the input ends, or when delivery has failed for good.
-pub(crate) fn run(settings: Settings) -> anyhow::Result<Outcome> {
+pub(crate) fn run(settings: Settings) -> anyhow::Result<FinalCounts> {
     let file = settings.checkpoint.as_deref().map(CheckpointFile::open);
     let file = file.transpose()?;
     let saved = file.as_ref().map(CheckpointFile::load).transpose()?;
@@ -178,7 +178,7 @@ impl Follower {
         })
     }
 
-    fn finish(mut self) -> Outcome {
+    fn finish(mut self) -> FinalCounts {
         // With no checkpoint, what is open now would never be sent.
         let last = match self.saver {
             Some(_) => self.merge.save(),
@@ -196,7 +196,7 @@ impl Follower {
         if let Some(saver) = self.saver {
             saver.finish(progress, last);
         }
-        Outcome {
+        FinalCounts {
             delivery,
             records,
             has_damage,

@@ -199,9 +199,9 @@ impl<'a> Envelope<'a> {
             hint: self.value(Slot::Stream),
             stamp: self.stamp(),
             pid: self.value(Slot::Pid).and_then(|pid| pid.parse().ok()),
-            label: 0,
+            prefix_hash: 0,
         };
-        inner.label_with(
+        inner.hash_prefix(
             self.values[Slot::Node as usize..]
                 .iter()
                 .flatten()

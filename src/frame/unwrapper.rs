@@ -17,7 +17,7 @@ pub(crate) trait FrameSink {
 /// A line that a container runtime wrote in parts.
 #[derive(Debug)]
 pub(super) struct Partial {
-    label: u64,
+    prefix_hash: u64,
     is_stderr: bool,
     lines: Lines,
 }
@@ -101,11 +101,11 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         wrapper: Wrapper<'_>,
         depth: usize,
     ) {
-        let (label, is_stderr) = (wrapper.label, stream == "stderr");
+        let (prefix_hash, is_stderr) = (wrapper.prefix_hash, stream == "stderr");
         let begun = self
             .partials
             .iter()
-            .position(|open| (open.label, open.is_stderr) == (label, is_stderr));
+            .position(|open| (open.prefix_hash, open.is_stderr) == (prefix_hash, is_stderr));
         let mut lines = match begun {
             Some(index) => self.partials.remove(index).lines,
             None if ends_line => {
@@ -120,7 +120,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             return lines.finish(&mut |piece| self.piece(piece, wrapper, depth));
         }
         self.partials.push(Partial {
-            label,
+            prefix_hash,
             is_stderr,
             lines,
         });
@@ -133,7 +133,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     /// Reads what there is of a line whose last part will not come.
     pub fn abandon(&mut self, mut partial: Partial) {
         let wrapper = Wrapper {
-            label: partial.label,
+            prefix_hash: partial.prefix_hash,
             ..Wrapper::default()
         };
         partial
@@ -161,7 +161,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 Found::Object(object, written) => self.object(object, written, wrapper, depth),
                 Found::Quoted { text, in_record } => {
                     let mut quoted = wrapper;
-                    quoted.label_with(in_record.then_some("quoted").into_iter());
+                    quoted.hash_prefix(in_record.then_some("quoted").into_iter());
                     if !in_record || text.contains("Trace[") {
                         self.message(&text, quoted, depth + 1);
                     }

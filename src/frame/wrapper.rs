@@ -16,7 +16,7 @@ pub(super) const PREFIX_BYTES: usize = 512;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Wrapper<'a> {
     /// Equal for the lines of one writer; zero with no wrapper.
-    pub label: u64,
+    pub prefix_hash: u64,
     pub stamp: Option<Stamp>,
     /// Tells apart writers of one name whose records carry no process id.
     pub pid: Option<i64>,
@@ -55,7 +55,7 @@ impl<'a> Wrapper<'a> {
             hint: Some(prefix),
             ..Wrapper::default()
         };
-        inner.label_with(
+        inner.hash_prefix(
             prefix
                 .split(|c: char| !is_word_char(c))
                 .map(without_line_number)
@@ -65,13 +65,13 @@ impl<'a> Wrapper<'a> {
     }
 
     /// Checkpoints store the result, so it must stay SipHash-1-3, with a zero key, of these bytes.
-    pub(super) fn label_with<'w>(&mut self, words: impl Iterator<Item = &'w str>) {
+    pub(super) fn hash_prefix<'w>(&mut self, words: impl Iterator<Item = &'w str>) {
         for word in words {
             let mut hasher = SipHasher13::new();
-            hasher.write(&self.label.to_le_bytes());
+            hasher.write(&self.prefix_hash.to_le_bytes());
             hasher.write(word.as_bytes());
             hasher.write(&[0xff]);
-            self.label = hasher.finish();
+            self.prefix_hash = hasher.finish();
         }
     }
 
@@ -81,7 +81,10 @@ impl<'a> Wrapper<'a> {
             .stamp
             .filter(|stamp| matches!(stamp, Stamp::Instant { .. }));
         Wrapper {
-            label: self.label ^ outer.label.rotate_left(u32::from(self.label != 0)),
+            prefix_hash: self.prefix_hash
+                ^ outer
+                    .prefix_hash
+                    .rotate_left(u32::from(self.prefix_hash != 0)),
             stamp: precise.or(outer.stamp).or(self.stamp),
             pid: self.pid.or(outer.pid),
             node: self.node.or(outer.node),

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use super::error::InputError;
-use super::layout::{Run, describe};
+use super::paths::{ContainerRun, describe};
 use super::pipes::PipeCopies;
 use super::rotation::{self, Age};
 use super::segment::{Found, Segment};
@@ -91,20 +91,23 @@ pub(crate) fn plan(paths: &[PathBuf], copies: &PipeCopies) -> Plan {
 
 struct Log {
     origin: Origin,
-    runs: BTreeMap<Run, BTreeMap<Age, Segment>>,
+    runs: BTreeMap<ContainerRun, BTreeMap<Age, Segment>>,
 }
 
 impl Log {
-    fn rival(&self, run: &Run, age: &Age) -> Option<&Segment> {
+    fn rival(&self, run: &ContainerRun, age: &Age) -> Option<&Segment> {
         self.runs.get(run)?.get(age)
     }
 
-    fn insert(&mut self, run: Run, age: Age, segment: Segment) {
+    fn insert(&mut self, run: ContainerRun, age: Age, segment: Segment) {
         self.runs.entry(run).or_default().insert(age, segment);
     }
 
     fn into_source(self) -> Source {
-        let all_counted = self.runs.keys().all(|run| matches!(run, Run::Counted(_)));
+        let all_counted = self
+            .runs
+            .keys()
+            .all(|run| matches!(run, ContainerRun::Counted(_)));
         let mut runs: Vec<Vec<Segment>> = self
             .runs
             .into_values()

@@ -71,7 +71,7 @@ impl Source {
 /// Yields the text of a [`Source`].
 pub(crate) struct SourceReader {
     waiting: vec::IntoIter<Vec<Segment>>,
-    current: Option<Run>,
+    current: Option<RunText>,
     progress: Arc<AtomicU64>,
 }
 
@@ -82,7 +82,7 @@ impl SourceReader {
             self.current = self
                 .waiting
                 .next()
-                .map(|run| Run::open(run, Arc::clone(&self.progress)));
+                .map(|run| RunText::open(run, Arc::clone(&self.progress)));
         }
         if self.current.take_if(|run| run.is_finished()).is_some() && self.waiting.len() > 0 {
             // A program that was killed leaves half a line, which its successor does not finish.
@@ -91,7 +91,7 @@ impl SourceReader {
                 begins: None,
             }));
         }
-        self.current.as_mut().map_or(Ok(None), Run::next_chunk)
+        self.current.as_mut().map_or(Ok(None), RunText::next_chunk)
     }
 
     /// How far reading has come, in the units of [`super::Plan::total_bytes`].
@@ -101,36 +101,36 @@ impl SourceReader {
 }
 
 /// One life of the program, as it is or put into shape.
-enum Run {
+enum RunText {
     Plain(RunReader),
     Reshaped(Reshaped),
 }
 
-impl Run {
-    fn open(segments: Vec<Segment>, progress: Arc<AtomicU64>) -> Run {
+impl RunText {
+    fn open(segments: Vec<Segment>, progress: Arc<AtomicU64>) -> RunText {
         let name = segments
             .last()
             .map(|segment| Arc::clone(&segment.label.name))
             .unwrap_or_default();
         let mut reader = RunReader::new(segments, progress);
         if reshape::is_needed(reader.peek()) {
-            Run::Reshaped(Reshaped::read(reader, name))
+            RunText::Reshaped(Reshaped::read(reader, name))
         } else {
-            Run::Plain(reader)
+            RunText::Plain(reader)
         }
     }
 
     fn is_finished(&mut self) -> bool {
         match self {
-            Run::Plain(reader) => reader.is_finished(),
-            Run::Reshaped(reshaped) => reshaped.is_finished(),
+            RunText::Plain(reader) => reader.is_finished(),
+            RunText::Reshaped(reshaped) => reshaped.is_finished(),
         }
     }
 
     fn next_chunk(&mut self) -> Result<Option<Chunk<'_>>, InputError> {
         match self {
-            Run::Plain(reader) => reader.next_chunk(),
-            Run::Reshaped(reshaped) => reshaped.next_chunk(),
+            RunText::Plain(reader) => reader.next_chunk(),
+            RunText::Reshaped(reshaped) => reshaped.next_chunk(),
         }
     }
 }

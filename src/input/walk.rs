@@ -11,8 +11,8 @@ use walkdir::WalkDir;
 
 use super::archive::Unpacker;
 use super::content::{Content, Kind};
-use super::layout;
 use super::limits::Budget;
+use super::paths;
 use super::pipes::{PipeCopies, STDIN, is_stdin, open_file_or_stdin};
 use super::segment::{Body, Found, Head, Label, Segment};
 use super::spool::Spool;
@@ -29,7 +29,7 @@ pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies) -> Found {
     }
     // Of several ways to one file, the first is taken: the one that tells most, or was named.
     let mut files = std::mem::take(&mut walk.files);
-    files.sort_by_cached_key(|file| (layout::describe(&file.label.path).rank, !file.label.named));
+    files.sort_by_cached_key(|file| (paths::describe(&file.label.path).rank, !file.label.named));
     let mut seen = HashSet::new();
     for mut file in files {
         if seen.insert(resolved(&file.path)) {

@@ -2,14 +2,16 @@
 //! it is whole. Links replace the nesting.
 
 use super::writer::{Parent, SpanSink, SpanWriter};
-use crate::model::finding::{Boot, Bootstrap, Chapter, Episode, Incident, Observer, Slow};
+use crate::model::finding::{
+    Boot, BootWindow, Bootstrap, Burst, Incident, Observer, PlacedOperation,
+};
 use crate::model::limits::MARKS;
 use crate::model::saved::proto::SentSpan;
 use crate::model::span::SpanRef;
 
 pub(crate) struct RequestsLayout<S> {
     pub writer: SpanWriter<S>,
-    /// Stalls and incidents that an open chapter may link to.
+    /// Stalls and incidents that an open boot window may link to.
     linkable: Vec<Parent>,
 }
 
@@ -43,8 +45,8 @@ impl<S: SpanSink> RequestsLayout<S> {
         self.linkable = saved.into_iter().filter_map(restore).collect();
     }
 
-    fn offer(&mut self, written: Parent, chapter_open: bool) {
-        if !chapter_open {
+    fn offer(&mut self, written: Parent, window_open: bool) {
+        if !window_open {
             self.linkable.clear();
         } else if self.linkable.len() < MARKS {
             self.linkable.push(written);
@@ -53,33 +55,37 @@ impl<S: SpanSink> RequestsLayout<S> {
 }
 
 impl<S: SpanSink> Observer for RequestsLayout<S> {
-    fn arrived(&mut self, slow: &Slow) {
-        if !slow.waits {
+    fn arrived(&mut self, placed: &PlacedOperation) {
+        if !placed.waits {
             self.writer
-                .operation(std::slice::from_ref(slow), 0, &|_| None, None);
+                .operation(std::slice::from_ref(placed), 0, &|_| None, None);
         }
     }
 
-    fn joined(&mut self, operations: &[Slow]) {
-        for (index, _) in operations.iter().enumerate().filter(|(_, slow)| slow.waits) {
+    fn joined(&mut self, operations: &[PlacedOperation]) {
+        for (index, _) in operations
+            .iter()
+            .enumerate()
+            .filter(|(_, placed)| placed.waits)
+        {
             self.writer.operation(operations, index, &|_| None, None);
         }
     }
 
-    fn episode(&mut self, episode: &Episode, chapter_open: bool) {
-        for stall in &episode.stalls {
+    fn burst(&mut self, burst: &Burst, window_open: bool) {
+        for stall in &burst.stalls {
             let members = stall
                 .members
                 .iter()
-                .map(|&member| self.writer.reference(episode.operations[member].id, None));
-            let written = self.writer.stall(stall, episode, None, members.collect());
-            self.offer(written, chapter_open);
+                .map(|&member| self.writer.reference(burst.operations[member].id, None));
+            let written = self.writer.stall(stall, burst, None, members.collect());
+            self.offer(written, window_open);
         }
     }
 
-    fn incident(&mut self, incident: &Incident, chapter_open: bool) {
+    fn incident(&mut self, incident: &Incident, window_open: bool) {
         let written = self.writer.incident(incident, None);
-        self.offer(written, chapter_open);
+        self.offer(written, window_open);
     }
 
     fn boot(&mut self, boot: &Boot) {
@@ -94,17 +100,17 @@ impl<S: SpanSink> Observer for RequestsLayout<S> {
         self.writer.bootstrap(bootstrap, &[], boots.collect());
     }
 
-    fn chapter(&mut self, chapter: &Chapter) {
-        let Some(settled) = chapter.settled else {
+    fn boot_window(&mut self, window: &BootWindow) {
+        let Some(settled) = window.settled else {
             return;
         };
         let mut inside: Vec<Parent> = self
             .linkable
             .extract_if(.., |span| span.start <= settled)
             .collect();
-        inside.retain(|span| span.end > chapter.bootstrap.end);
+        inside.retain(|span| span.end > window.bootstrap.end);
         inside.sort_by_key(|span| (span.start, span.id.span_id));
         self.writer
-            .settling(chapter, inside.iter().map(|span| span.id));
+            .settling(window, inside.iter().map(|span| span.id));
     }
 }

@@ -1,33 +1,33 @@
 //! The timeline layout: each request under the stall, boot or settling span that contains it.
 
 use super::writer::{Parent, SpanSink, SpanWriter};
-use crate::model::finding::{Chapter, Episode, Incident, Observer, Relation, top_of};
+use crate::model::finding::{BootWindow, Burst, Incident, Observer, Relation, top_of};
 use crate::model::limits::{MARKS, TRACE_SPANS, WAITING_BYTES};
 use crate::model::process::RunKey;
 use crate::model::span::SpanRef;
 use crate::model::time::Nanos;
 
-/// Enough to fill a chapter's two traces, and to begin on the next chapter's.
+/// Enough to fill a boot window's two traces, and to begin on the next boot window's.
 const HELD_SPANS: usize = 4 * TRACE_SPANS;
 
 pub(crate) struct TimelineLayout<S> {
     pub writer: SpanWriter<S>,
-    /// What waits to hear whether a chapter contains it.
-    episodes: Vec<Episode>,
+    /// What waits to hear whether a boot window contains it.
+    bursts: Vec<Burst>,
     incidents: Vec<Incident>,
     held_spans: usize,
     held_bytes: usize,
 }
 
-/// The spans of a chapter that can take children, and the room left in its two traces.
+/// The spans of a boot window that can take children, and the room left in its two traces.
 #[derive(Default)]
-struct Homes {
+struct Containers {
     boots: Vec<(RunKey, Parent)>,
     bootstrap: Option<(Parent, usize)>,
     settling: Option<(Parent, usize)>,
 }
 
-impl Homes {
+impl Containers {
     /// The root that contains the interval, if its trace has room for `spans` more.
     fn root(&mut self, start: Nanos, end: Nanos, spans: usize) -> Option<Parent> {
         let mut traces = self.bootstrap.iter_mut().chain(&mut self.settling);
@@ -59,38 +59,41 @@ impl<S: SpanSink> TimelineLayout<S> {
     pub fn new(writer: SpanWriter<S>) -> TimelineLayout<S> {
         TimelineLayout {
             writer,
-            episodes: Vec::new(),
+            bursts: Vec::new(),
             incidents: Vec::new(),
             held_spans: 0,
             held_bytes: 0,
         }
     }
 
-    fn write_episode(&mut self, episode: &Episode, homes: &mut Homes) {
-        let operations = &episode.operations;
+    fn write_burst(&mut self, burst: &Burst, containers: &mut Containers) {
+        let operations = &burst.operations;
         let mut spans = vec![0; operations.len()];
-        for (index, slow) in operations
+        for (index, placed) in operations
             .iter()
             .enumerate()
-            .filter(|(_, slow)| slow.relation != Relation::Absorbed)
+            .filter(|(_, placed)| placed.relation != Relation::Absorbed)
         {
-            spans[top_of(operations, index)] += slow.operation.nodes.len();
+            spans[top_of(operations, index)] += placed.operation.nodes.len();
         }
         let mut parents: Vec<Option<Parent>> = vec![None; operations.len()];
         // For a request that its stall's trace had no room for.
         let mut links: Vec<Option<SpanRef>> = vec![None; operations.len()];
-        for stall in &episode.stalls {
+        for stall in &burst.stalls {
             let wanted = 1 + stall
                 .members
                 .iter()
                 .map(|&member| spans[member])
                 .sum::<usize>();
             // Under a boot, a stall's many spans would push the later phases off the screen.
-            let home = homes.root(stall.start, stall.end, wanted);
-            let chapter = homes.link().filter(|_| home.is_none());
-            let written =
-                self.writer
-                    .stall(stall, episode, home.as_ref(), chapter.into_iter().collect());
+            let container = containers.root(stall.start, stall.end, wanted);
+            let window = containers.link().filter(|_| container.is_none());
+            let written = self.writer.stall(
+                stall,
+                burst,
+                container.as_ref(),
+                window.into_iter().collect(),
+            );
             let mut room = TRACE_SPANS - 1;
             for &member in &stall.members {
                 match room.checked_sub(spans[member]) {
@@ -99,9 +102,10 @@ impl<S: SpanSink> TimelineLayout<S> {
                 }
             }
         }
-        for (index, slow) in operations.iter().enumerate() {
-            if slow.is_top() && parents[index].is_none() && links[index].is_none() {
-                parents[index] = homes.take(slow.process.key, slow.start, slow.end(), spans[index]);
+        for (index, placed) in operations.iter().enumerate() {
+            if placed.is_top() && parents[index].is_none() && links[index].is_none() {
+                parents[index] =
+                    containers.take(placed.process.key, placed.start, placed.end(), spans[index]);
             }
         }
         for (index, link) in links.into_iter().enumerate() {
@@ -111,30 +115,30 @@ impl<S: SpanSink> TimelineLayout<S> {
     }
 
     /// Writes what is held and begins before `until`.
-    fn release(&mut self, until: Nanos, homes: &mut Homes) {
+    fn release(&mut self, until: Nanos, containers: &mut Containers) {
         for incident in self
             .incidents
             .extract_if(.., |incident| incident.start <= until)
         {
-            let home = homes.take(incident.process.key, incident.start, incident.end, 1);
-            self.writer.incident(&incident, home.as_ref());
+            let container = containers.take(incident.process.key, incident.start, incident.end, 1);
+            self.writer.incident(&incident, container.as_ref());
         }
         let begins_in_time =
-            |episode: &mut Episode| episode.operations.iter().any(|slow| slow.start <= until);
-        for episode in self
-            .episodes
+            |burst: &mut Burst| burst.operations.iter().any(|placed| placed.start <= until);
+        for burst in self
+            .bursts
             .extract_if(.., begins_in_time)
             .collect::<Vec<_>>()
         {
-            let (spans, bytes) = size(&episode);
+            let (spans, bytes) = size(&burst);
             (self.held_spans, self.held_bytes) = (self.held_spans - spans, self.held_bytes - bytes);
-            self.write_episode(&episode, homes);
+            self.write_burst(&burst, containers);
         }
     }
 }
 
-fn size(episode: &Episode) -> (usize, usize) {
-    let operations = episode.operations.iter().map(|slow| &slow.operation);
+fn size(burst: &Burst) -> (usize, usize) {
+    let operations = burst.operations.iter().map(|placed| &placed.operation);
     operations.fold((0, 0), |(spans, bytes), operation| {
         (
             spans + operation.nodes.len(),
@@ -144,57 +148,57 @@ fn size(episode: &Episode) -> (usize, usize) {
 }
 
 impl<S: SpanSink> Observer for TimelineLayout<S> {
-    fn episode(&mut self, episode: &Episode, chapter_open: bool) {
-        if !chapter_open {
+    fn burst(&mut self, burst: &Burst, window_open: bool) {
+        if !window_open {
             self.drained();
         } else {
-            let (spans, bytes) = size(episode);
+            let (spans, bytes) = size(burst);
             if self.held_spans + spans <= HELD_SPANS && self.held_bytes + bytes <= WAITING_BYTES {
                 (self.held_spans, self.held_bytes) =
                     (self.held_spans + spans, self.held_bytes + bytes);
-                return self.episodes.push(episode.clone());
+                return self.bursts.push(burst.clone());
             }
         }
-        self.write_episode(episode, &mut Homes::default());
+        self.write_burst(burst, &mut Containers::default());
     }
 
-    fn incident(&mut self, incident: &Incident, chapter_open: bool) {
-        if chapter_open && self.incidents.len() < 2 * MARKS {
+    fn incident(&mut self, incident: &Incident, window_open: bool) {
+        if window_open && self.incidents.len() < 2 * MARKS {
             self.incidents.push(incident.clone());
         } else {
             self.writer.incident(incident, None);
         }
     }
 
-    fn chapter(&mut self, chapter: &Chapter) {
-        let bootstrap = &chapter.bootstrap;
+    fn boot_window(&mut self, window: &BootWindow) {
+        let bootstrap = &window.bootstrap;
         let root = self
             .writer
-            .bootstrap(bootstrap, &chapter.milestones, Vec::new());
-        let mut homes = Homes::default();
+            .bootstrap(bootstrap, &window.milestones, Vec::new());
+        let mut containers = Containers::default();
         let mut room = TRACE_SPANS - 1;
         for boot in &bootstrap.boots {
             let written = self.writer.boot(boot, Some(&root));
             room = room.saturating_sub(2 + boot.phases.len());
-            homes.boots.extend(
+            containers.boots.extend(
                 boot.component
                     .serves_api()
                     .then_some((boot.process.key, written)),
             );
         }
-        // A controller that restarts by itself is no home for the servers' work.
-        if homes.boots.is_empty() {
+        // A controller that restarts by itself is no parent for the servers' work.
+        if containers.boots.is_empty() {
             return;
         }
-        homes.bootstrap = Some((root, room));
-        homes.settling = self
+        containers.bootstrap = Some((root, room));
+        containers.settling = self
             .writer
-            .settling(chapter, std::iter::empty())
+            .settling(window, std::iter::empty())
             .map(|root| (root, TRACE_SPANS - 1));
-        self.release(chapter.settled.unwrap_or(bootstrap.end), &mut homes);
+        self.release(window.settled.unwrap_or(bootstrap.end), &mut containers);
     }
 
     fn drained(&mut self) {
-        self.release(Nanos::MAX, &mut Homes::default());
+        self.release(Nanos::MAX, &mut Containers::default());
     }
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::attributes;
 use crate::model::id::Id;
-use crate::model::limits::{SPAN_LINKS, STREAMS};
+use crate::model::limits::{SPAN_LINKS, WRITERS};
 use crate::model::process::{Process, RunKey};
 use crate::model::span::{Resource, Span, SpanRef};
 use crate::model::time::{MILLISECOND, Nanos};
@@ -98,7 +98,7 @@ impl<S: SpanSink> SpanWriter<S> {
         {
             return resource.clone();
         }
-        if self.resources.len() == STREAMS {
+        if self.resources.len() == WRITERS {
             self.resources.clear();
         }
         let resource = Arc::new(attributes::resource(process, &self.settings.resource));

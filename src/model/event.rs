@@ -75,7 +75,7 @@ pub(crate) enum Content {
     Operation(Box<Operation>),
     Note(Note),
     /// The process wrote something, which shows how far its log reaches.
-    Heard,
+    Heartbeat,
 }
 
 impl Content {
@@ -83,7 +83,7 @@ impl Content {
         match self {
             Content::Operation(operation) => operation.text_bytes(),
             Content::Note(note) => note.subject.len() + note.detail.len(),
-            Content::Heard => 0,
+            Content::Heartbeat => 0,
         }
     }
 }
@@ -105,7 +105,7 @@ pub(crate) struct Entry<T> {
 pub(crate) struct Record {
     pub entry: Entry<Stamp>,
     /// When a wrapper saw the record.
-    pub witness: Option<Stamp>,
+    pub wrapper_stamp: Option<Stamp>,
 }
 
 /// A record on the one time line of the replay.

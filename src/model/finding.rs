@@ -11,7 +11,7 @@ use super::time::Nanos;
 
 /// An operation on the time line.
 #[derive(Clone, Debug)]
-pub(crate) struct Slow {
+pub(crate) struct PlacedOperation {
     pub id: Id,
     pub start: Nanos,
     pub logged: Nanos,
@@ -21,8 +21,8 @@ pub(crate) struct Slow {
     pub relation: Relation,
     /// Whether the join has yet to say where it goes.
     pub waits: bool,
-    /// What [`Operation::is_stream`] says.
-    pub is_stream: bool,
+    /// What [`Operation::is_long_running`] says.
+    pub is_long_running: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +55,7 @@ impl Join {
     }
 }
 
-impl Slow {
+impl PlacedOperation {
     pub fn end(&self) -> Nanos {
         self.start + self.operation.duration()
     }
@@ -67,7 +67,7 @@ impl Slow {
 }
 
 /// The operation at the top of the tree that holds `operations[index]`.
-pub(crate) fn top_of(operations: &[Slow], mut index: usize) -> usize {
+pub(crate) fn top_of(operations: &[PlacedOperation], mut index: usize) -> usize {
     while let Relation::Nested(join) = operations[index].relation {
         index = join.parent_of(index);
     }
@@ -78,7 +78,7 @@ pub(crate) fn top_of(operations: &[Slow], mut index: usize) -> usize {
 pub(crate) struct Joined(Vec<(usize, usize)>);
 
 impl Joined {
-    pub fn new(operations: &[Slow]) -> Joined {
+    pub fn new(operations: &[PlacedOperation]) -> Joined {
         let nested = (0..operations.len())
             .filter(|&index| matches!(operations[index].relation, Relation::Nested(_)));
         let mut pairs: Vec<_> = nested
@@ -108,8 +108,8 @@ pub(crate) struct Stall {
 
 /// Operations that overlap in time, with a quiet moment on either side.
 #[derive(Clone, Debug)]
-pub(crate) struct Episode {
-    pub operations: Vec<Slow>,
+pub(crate) struct Burst {
+    pub operations: Vec<PlacedOperation>,
     pub stalls: Vec<Stall>,
 }
 
@@ -200,7 +200,7 @@ impl Bootstrap {
 
 /// A bootstrap and the minutes after it.
 #[derive(Clone, Debug)]
-pub(crate) struct Chapter {
+pub(crate) struct BootWindow {
     pub bootstrap: Bootstrap,
     /// Settling begins where the bootstrap ends. A failed one has none.
     pub settled: Option<Nanos>,
@@ -252,20 +252,20 @@ pub(crate) struct Incident {
 }
 
 /// Receives findings as soon as each is whole. Every operation is seen three times: on arrival,
-/// after the join, and in its episode.
+/// after the join, and in its burst.
 pub(crate) trait Observer {
     /// Whether operations should keep the text that they were read from.
     fn wants_excerpts(&self) -> bool {
         false
     }
-    fn arrived(&mut self, _operation: &Slow) {}
-    fn joined(&mut self, _operations: &[Slow]) {}
-    /// `chapter_open` says that a chapter which may contain it is still to come.
-    fn episode(&mut self, episode: &Episode, chapter_open: bool);
-    fn incident(&mut self, incident: &Incident, chapter_open: bool);
+    fn arrived(&mut self, _operation: &PlacedOperation) {}
+    fn joined(&mut self, _operations: &[PlacedOperation]) {}
+    /// `window_open` says that a boot window which may contain it is still to come.
+    fn burst(&mut self, burst: &Burst, window_open: bool);
+    fn incident(&mut self, incident: &Incident, window_open: bool);
     fn boot(&mut self, _boot: &Boot) {}
     fn bootstrap(&mut self, _bootstrap: &Bootstrap) {}
-    fn chapter(&mut self, chapter: &Chapter);
+    fn boot_window(&mut self, window: &BootWindow);
     /// Everything so far has been reported.
     fn drained(&mut self) {}
 }
@@ -275,24 +275,24 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.0.wants_excerpts() || self.1.wants_excerpts()
     }
 
-    fn arrived(&mut self, operation: &Slow) {
+    fn arrived(&mut self, operation: &PlacedOperation) {
         self.0.arrived(operation);
         self.1.arrived(operation);
     }
 
-    fn joined(&mut self, operations: &[Slow]) {
+    fn joined(&mut self, operations: &[PlacedOperation]) {
         self.0.joined(operations);
         self.1.joined(operations);
     }
 
-    fn episode(&mut self, episode: &Episode, chapter_open: bool) {
-        self.0.episode(episode, chapter_open);
-        self.1.episode(episode, chapter_open);
+    fn burst(&mut self, burst: &Burst, window_open: bool) {
+        self.0.burst(burst, window_open);
+        self.1.burst(burst, window_open);
     }
 
-    fn incident(&mut self, incident: &Incident, chapter_open: bool) {
-        self.0.incident(incident, chapter_open);
-        self.1.incident(incident, chapter_open);
+    fn incident(&mut self, incident: &Incident, window_open: bool) {
+        self.0.incident(incident, window_open);
+        self.1.incident(incident, window_open);
     }
 
     fn boot(&mut self, boot: &Boot) {
@@ -305,9 +305,9 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.1.bootstrap(bootstrap);
     }
 
-    fn chapter(&mut self, chapter: &Chapter) {
-        self.0.chapter(chapter);
-        self.1.chapter(chapter);
+    fn boot_window(&mut self, window: &BootWindow) {
+        self.0.boot_window(window);
+        self.1.boot_window(window);
     }
 
     fn drained(&mut self) {

@@ -15,7 +15,7 @@ pub(crate) const LINE_FIELDS: usize = 64;
 /// Blocks of one input that still wait for their last line.
 pub(crate) const OPEN_BLOCKS: usize = 64;
 /// Processes of one input that are told apart at a time.
-pub(crate) const STREAMS: usize = 512;
+pub(crate) const WRITERS: usize = 512;
 /// Records read ahead, over all inputs, to find a date and to restore time order.
 pub(crate) const READ_AHEAD: usize = 8192;
 /// Records remembered, to recognise a second copy.

@@ -46,7 +46,7 @@ pub(crate) struct RunKey {
 pub(crate) struct Process {
     pub key: RunKey,
     /// Shared by the restarts of one container or unit within an input.
-    pub label: u64,
+    pub prefix_hash: u64,
     pub service: String,
     /// Differs from the service where one program hosts several components, as k3s does.
     pub component: Option<Component>,
@@ -64,7 +64,7 @@ impl Process {
             && (node.is_none() || other_node.is_none() || node == other_node)
             && match (&self.instance, &other.instance) {
                 (Some(instance), Some(other)) => instance == other,
-                _ => self.key.input == other.key.input && self.label == other.label,
+                _ => self.key.input == other.key.input && self.prefix_hash == other.prefix_hash,
             }
     }
 

@@ -52,7 +52,7 @@ impl Operation {
     }
 
     /// Whether it lasts as long as its client likes, as `kubectl logs -f` does. That is not slow.
-    pub fn is_stream(&self) -> bool {
+    pub fn is_long_running(&self) -> bool {
         let is_channel = |url: &str| {
             // Few paths have such a word anywhere, which is much quicker to tell.
             url.as_bytes()

@@ -79,7 +79,7 @@ impl From<&Process> for proto::Process {
     fn from(process: &Process) -> Self {
         Self {
             run: Some(process.key.into()),
-            label: process.label,
+            prefix_hash: process.prefix_hash,
             service: process.service.clone(),
             component: process.component.map(name_of),
             version: process.version.clone(),
@@ -93,7 +93,7 @@ impl From<proto::Process> for Process {
     fn from(saved: proto::Process) -> Self {
         Self {
             key: saved.run.unwrap_or_default().into(),
-            label: saved.label,
+            prefix_hash: saved.prefix_hash,
             service: saved.service,
             component: saved.component.as_deref().and_then(named::<Component>),
             version: saved.version,

@@ -143,7 +143,7 @@ impl Tally {
 pub(crate) struct Accounts {
     pub tally: Tally,
     /// The first and last moments that the logs speak of.
-    pub reach: Option<(Nanos, Nanos)>,
+    pub time_range: Option<(Nanos, Nanos)>,
     /// Inputs that could not be read to their end.
     pub failures: Vec<String>,
     /// Files that the user named, and that hold no record.

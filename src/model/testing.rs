@@ -24,7 +24,7 @@ pub(crate) fn seeded(cases: u32) -> Config {
 pub(crate) fn note(number: u32, logged: Nanos, detail: &str) -> Event {
     let process = Process {
         key: RunKey { input: 0, run: 1 },
-        label: 0,
+        prefix_hash: 0,
         service: String::new(),
         component: None,
         version: None,

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use self::calendar::Calendar;
 pub(crate) use self::evidence::{SharedEvidence, first_date};
-use self::zone::{WITNESS_LAG, Zone};
+use self::zone::{WRAPPER_LAG, Zone};
 use crate::model::event::{Content, Entry, Event, Record};
 use crate::model::operation::OperationKind;
 use crate::model::tally::{Problem, Tally};
@@ -50,7 +50,7 @@ impl Clock {
         self.calendar.look_ahead(records, shared, tally);
         records.retain_mut(|record| {
             let is_dated = self.calendar.give_dates(record, tally).is_some();
-            if !is_dated && record.entry.content != Content::Heard {
+            if !is_dated && record.entry.content != Content::Heartbeat {
                 tally.used -= 1;
                 tally.drop_record(Problem::UnknownTime, &record.entry.position);
             } else if let Content::Operation(operation) = &record.entry.content
@@ -60,7 +60,7 @@ impl Clock {
             }
             is_dated
         });
-        self.zone.hear_witnesses(records);
+        self.zone.learn_from_wrappers(records);
         records
             .drain(..)
             .map(|record| self.event(record, shared, tally))
@@ -88,7 +88,7 @@ impl Clock {
         if let Content::Operation(operation) = &entry.content {
             // Daylight saving may have moved the clock while the operation ran.
             let lag = logged - started - operation.duration();
-            if is_local && (lag.abs() - HOUR).abs() <= WITNESS_LAG {
+            if is_local && (lag.abs() - HOUR).abs() <= WRAPPER_LAG {
                 started += HOUR * lag.signum();
             }
             // A stamp may be coarser than the operation, or, for a block that gives its own

@@ -1,6 +1,6 @@
 //! What is known of a frame apart from its text.
 
-use super::stream::{Sighting, StreamKey};
+use super::writer::{LineTime, WriterKey};
 use crate::frame::Wrapper;
 use crate::model::excerpt::Excerpt;
 use crate::model::origin::{Place, Position};
@@ -10,7 +10,7 @@ use crate::model::time::Stamp;
 pub(super) struct Context<'a> {
     pub wrapper: &'a Wrapper<'a>,
     pub place: &'a Place,
-    pub label: u64,
+    pub prefix_hash: u64,
     pub preceding: u32,
     /// The frame's text, where excerpts are kept.
     pub written: Option<&'a str>,
@@ -28,18 +28,18 @@ impl Context<'_> {
         Some(Excerpt::new(self.position(), self.written?))
     }
 
-    pub fn key(&self, is_etcd: bool, pid: Option<i64>) -> StreamKey {
-        StreamKey {
-            label: self.label,
+    pub fn key(&self, is_etcd: bool, pid: Option<i64>) -> WriterKey {
+        WriterKey {
+            prefix_hash: self.prefix_hash,
             is_etcd,
             pid: pid.or(self.wrapper.pid.filter(|_| is_etcd)),
         }
     }
 
-    pub fn sighting(&self, stamp: Stamp) -> Sighting {
-        Sighting {
+    pub fn line_time(&self, stamp: Stamp) -> LineTime {
+        LineTime {
             stamp,
-            witness: self.wrapper.stamp,
+            wrapper_stamp: self.wrapper.stamp,
         }
     }
 }

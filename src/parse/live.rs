@@ -24,19 +24,19 @@ impl Parser {
     }
 
     /// Reports now what the next line, which may be minutes away, would report of the last.
-    pub fn report_reach(&mut self) {
-        self.streams.report_watched(&mut self.records);
+    pub fn send_heartbeats(&mut self) {
+        self.writers.send_watched_heartbeats(&mut self.records);
     }
 
     pub fn save(&self) -> proto::Reading {
         proto::Reading {
             sections: self.section,
-            ..self.streams.save()
+            ..self.writers.save()
         }
     }
 
     pub fn restore(&mut self, reading: &proto::Reading) {
         self.section = reading.sections;
-        self.streams.restore(reading);
+        self.writers.restore(reading);
     }
 }

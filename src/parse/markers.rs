@@ -11,7 +11,7 @@ use crate::model::process::Component::{self, Apiserver, ControllerManager, Etcd,
 
 /// Who can have written a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Writer {
+pub(super) enum Author {
     Anyone,
     Only(Component),
     /// The controller manager or the scheduler.
@@ -21,7 +21,7 @@ pub(super) enum Writer {
 pub(super) struct Row {
     pub prefix: &'static str,
     pub marker: Marker,
-    pub writer: Writer,
+    pub author: Author,
     /// Must match too. Its groups are `subject`, `detail`, `took`, `version` and `instance`. An
     /// empty group `rest` makes the rest of the line the detail, without the cost of matching it.
     /// A `^` stands for the end of the prefix.
@@ -37,18 +37,18 @@ struct Compiled {
 
 const GROUPS: [&str; 6] = ["subject", "detail", "rest", "took", "version", "instance"];
 
-const fn row(prefix: &'static str, marker: Marker, writer: Writer, pattern: &'static str) -> Row {
+const fn row(prefix: &'static str, marker: Marker, author: Author, pattern: &'static str) -> Row {
     Row {
         prefix,
         marker,
-        writer,
+        author,
         pattern,
         compiled: OnceLock::new(),
     }
 }
 
+use Author::{Anyone, Controller, Only};
 use Marker::*;
-use Writer::{Anyone, Controller, Only};
 
 const VERSION: &str = r#"(?i:version)[:= "]+(?<version>v\d[\w.+-]*)"#;
 const CACHE: &str = r#"(?:" .*?controller="| for )(?<subject>[\w*:./\[\],-]+(?: controller\b)?)"#;

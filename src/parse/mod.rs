@@ -3,6 +3,7 @@
 mod block;
 pub(crate) mod clock;
 mod context;
+mod cut_records;
 mod duration;
 mod etcd;
 mod fields;
@@ -13,10 +14,9 @@ mod nested_end;
 mod notes;
 mod open_blocks;
 mod open_end;
-mod remains;
 mod service;
-mod stream;
 mod structured;
+mod writer;
 
 use std::sync::LazyLock;
 
@@ -24,13 +24,13 @@ use regex::Regex;
 
 use block::Block;
 use context::Context;
+use cut_records::CutRecords;
 use grammar::Line;
 use markers::Match;
 use notes::{fatal, noted};
 use open_blocks::{OpenBlock, OpenBlocks, Output};
-use remains::Remains;
 use service::Evidence;
-use stream::{Stream, StreamKey, Streams};
+use writer::{Writer, WriterKey, Writers};
 
 use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
 use crate::model::event::{Marker, Record};
@@ -41,9 +41,9 @@ use crate::model::time::Stamp;
 
 /// The parsing state of one input.
 pub(crate) struct Parser {
-    streams: Streams,
+    writers: Writers,
     blocks: OpenBlocks,
-    remains: Remains,
+    cut_records: CutRecords,
     /// Headings so far. Each begins a log of its own.
     section: u64,
     /// The line of the last record, and how many came before it there.
@@ -63,9 +63,9 @@ impl Parser {
     /// `input` numbers it among the inputs of a replay, and `file_name` may mention its component.
     pub fn new(input: u32, origin: Origin, file_name: &str) -> Parser {
         Parser {
-            streams: Streams::new(input, origin, file_name.to_owned()),
+            writers: Writers::new(input, origin, file_name.to_owned()),
             blocks: OpenBlocks::default(),
-            remains: Remains::default(),
+            cut_records: CutRecords::default(),
             section: 0,
             on_line: (0, 0),
             keeps_excerpts: false,
@@ -79,7 +79,7 @@ impl Parser {
             records: &mut self.records,
             tally,
         });
-        self.streams.report_last(&mut self.records);
+        self.writers.send_heartbeat(&mut self.records);
     }
 }
 
@@ -99,11 +99,11 @@ impl FrameSink for Parsing<'_> {
                 },
             );
         }
-        let label = wrapper.label.wrapping_add(parser.section);
+        let prefix_hash = wrapper.prefix_hash.wrapping_add(parser.section);
         let context = Context {
             wrapper,
             place,
-            label,
+            prefix_hash,
             preceding: parser.on_line.1,
             written: parser.keeps_excerpts.then(|| frame.written()),
         };
@@ -156,11 +156,11 @@ impl Parsing<'_> {
             context.key(false, Some(header.pid)),
             Stamp::Yearless(header.stamp),
         );
-        let stream = self.stream(key, Some(stamp), found.as_ref(), context);
-        if stream.wants_name()
+        let writer = self.writer(key, Some(stamp), found.as_ref(), context);
+        if writer.wants_name()
             && let Some(service) = service::from_source_file(header.file)
         {
-            stream.name(service, Evidence::Habit);
+            writer.name(service, Evidence::Habit);
         }
         let last_words = header
             .is_fatal
@@ -187,7 +187,7 @@ impl Parsing<'_> {
                     .tally
                     .drop_record(Problem::UnreadableRecord, &context.position());
             }
-            _ => self.parser.blocks.find(Some(number), context.label),
+            _ => self.parser.blocks.find(Some(number), context.prefix_hash),
         };
         if let Some((index, written)) = index.zip(context.written) {
             self.parser.blocks.quote(index, written);
@@ -202,25 +202,25 @@ impl Parsing<'_> {
 
     fn open(&mut self, block: Block, klog: Option<&KlogHeader<'_>>, context: Context<'_>) -> usize {
         let logged = klog.map(|klog| Stamp::Yearless(klog.stamp));
-        let stream = self.stream(
+        let writer = self.writer(
             context.key(false, klog.map(|klog| klog.pid)),
             logged,
             None,
             context,
         );
-        stream.is_running = true;
-        if stream.wants_name()
+        writer.is_running = true;
+        if writer.wants_name()
             && let Some(service) = service::from_block(block.operation())
         {
-            stream.name(service, Evidence::Habit);
+            writer.name(service, Evidence::Habit);
         }
-        let process = stream.process.clone();
+        let process = writer.process.clone();
         let (blocks, mut output) = self.blocks();
         let open = OpenBlock {
             block,
-            label: context.label,
+            prefix_hash: context.prefix_hash,
             logged,
-            witness: context.wrapper.stamp,
+            wrapper_stamp: context.wrapper.stamp,
             process,
             position: context.position(),
             last_seen: blocks.now,
@@ -232,28 +232,28 @@ impl Parsing<'_> {
 
     fn loose(&mut self, text: &str, context: Context<'_>) {
         let (blocks, mut output) = self.blocks();
-        blocks.add_loose(text, context.written, context.label, &mut output);
+        blocks.add_loose(text, context.written, context.prefix_hash, &mut output);
         let Parser {
             records,
-            streams,
+            writers,
             section,
-            remains,
+            cut_records,
             ..
         } = &mut *self.parser;
-        if remains.is_new_loss(text, context.place.line) {
+        if cut_records.is_new_loss(text, context.place.line) {
             self.tally
                 .drop_record(Problem::UnreadableRecord, &context.position());
         } else if let Some(title) = heading(text) {
             *section += 1;
-            streams.title = title.to_owned();
+            writers.title = title.to_owned();
         } else if (text.starts_with("Error: ") || text.starts_with("panic: "))
-            && let Some(stream) = streams.latest(context.label)
-            && let Some(last) = stream.last()
+            && let Some(writer) = writers.latest(context.prefix_hash)
+            && let Some(last) = writer.last()
         {
-            stream.is_running = true;
+            writer.is_running = true;
             self.tally.used += 1;
             records.push(noted(
-                stream,
+                writer,
                 fatal(Marker::UnstampedFatal, text),
                 last,
                 context.position(),
@@ -267,25 +267,25 @@ impl Parsing<'_> {
         (&mut self.parser.blocks, Output { records, tally })
     }
 
-    /// Selects the stream of a record, and tells it when the record was logged.
-    fn stream(
+    /// Selects the writer of a record, and tells it when the record was logged.
+    fn writer(
         &mut self,
-        key: StreamKey,
+        key: WriterKey,
         stamp: Option<Stamp>,
         found: Option<&Match<'_>>,
         context: Context<'_>,
-    ) -> &mut Stream {
+    ) -> &mut Writer {
         let Parser {
             blocks,
             records,
-            streams,
+            writers,
             ..
         } = &mut *self.parser;
-        let starts_over = |stream: &Stream| {
-            stamp.is_some_and(|stamp| stream.steps_back_to(stamp))
-                || found.is_some_and(|found| stream.restarts_at(found))
+        let starts_over = |writer: &Writer| {
+            stamp.is_some_and(|stamp| writer.steps_back_to(stamp))
+                || found.is_some_and(|found| writer.restarts_at(found))
         };
-        let stream = streams.select(
+        let writer = writers.select(
             key,
             starts_over,
             context.wrapper,
@@ -293,9 +293,9 @@ impl Parsing<'_> {
             records,
         );
         if let Some(stamp) = stamp {
-            stream.hear(context.sighting(stamp), records);
+            writer.saw_line(context.line_time(stamp), records);
             blocks.expire(
-                context.label,
+                context.prefix_hash,
                 stamp,
                 &mut Output {
                     records,
@@ -303,7 +303,7 @@ impl Parsing<'_> {
                 },
             );
         }
-        stream
+        writer
     }
 }
 

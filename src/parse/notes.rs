@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::markers::Match;
-use super::stream::{Sighting, Stream};
+use super::writer::{LineTime, Writer};
 use super::{Parser, Parsing};
 use crate::model::event::{Content, Marker, Note, Record};
 use crate::model::id::Id;
@@ -11,7 +11,7 @@ use crate::model::origin::Position;
 use crate::model::time::Stamp;
 
 impl Parsing<'_> {
-    /// Accounts for a record that is no operation, in the stream just selected.
+    /// Accounts for a record that is no operation, in the writer just selected.
     pub(super) fn ordinary(
         &mut self,
         found: Option<Match<'_>>,
@@ -24,21 +24,21 @@ impl Parsing<'_> {
             return;
         }
         let Parser {
-            records, streams, ..
+            records, writers, ..
         } = &mut *self.parser;
-        let Some(stream) = streams.latest(context.label) else {
+        let Some(writer) = writers.latest(context.prefix_hash) else {
             return;
         };
-        let (mut sighting, mut position) = (context.sighting(stamp), context.position());
+        let (mut line_time, mut position) = (context.line_time(stamp), context.position());
         let mut note = match found {
-            Some(found) if stream.is_foreign(&found) => None,
+            Some(found) if writer.is_foreign(&found) => None,
             Some(found) => {
-                stream.learn(&found);
+                writer.learn(&found);
                 let introduces = found.version.is_some() || found.instance.is_some();
                 Some((found.note, introduces))
             }
             None => {
-                stream.is_running = true;
+                writer.is_running = true;
                 last_words.map(|words| (fatal(Marker::Fatal, words), false))
             }
         };
@@ -46,8 +46,8 @@ impl Parsing<'_> {
             .as_mut()
             .filter(|(note, _)| note.marker == Marker::Begin)
         {
-            match stream.begin(sighting, &position) {
-                Some(first) => (sighting, position) = first,
+            match writer.begin(line_time, &position) {
+                Some(first) => (line_time, position) = first,
                 None if *introduces => begin.marker = Marker::Introduced,
                 None => note = None,
             }
@@ -55,7 +55,7 @@ impl Parsing<'_> {
         match note {
             Some((note, _)) => {
                 self.tally.used += 1;
-                records.push(noted(stream, note, sighting, position));
+                records.push(noted(writer, note, line_time, position));
             }
             None => self.tally.ignored += 1,
         }
@@ -71,13 +71,18 @@ pub(super) fn fatal(marker: Marker, words: &str) -> Note {
     }
 }
 
-pub(super) fn noted(stream: &Stream, note: Note, sighting: Sighting, position: Position) -> Record {
+pub(super) fn noted(
+    writer: &Writer,
+    note: Note,
+    line_time: LineTime,
+    position: Position,
+) -> Record {
     let id = Id::of("note")
         .number(note.marker as i64)
-        .number(sighting.stamp.reading())
-        .number(stream.key.pid.filter(|_| !stream.key.is_etcd).unwrap_or(0));
+        .number(line_time.stamp.reading())
+        .number(writer.key.pid.filter(|_| !writer.key.is_etcd).unwrap_or(0));
     let id = id
-        .text(stream.process.instance.as_deref().unwrap_or_default())
+        .text(writer.process.instance.as_deref().unwrap_or_default())
         .text(&note.subject);
-    stream.record(id.finish(), sighting, position, Content::Note(note))
+    writer.record(id.finish(), line_time, position, Content::Note(note))
 }

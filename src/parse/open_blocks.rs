@@ -20,10 +20,10 @@ const PATIENCE: Nanos = 2 * SECOND;
 
 pub(super) struct OpenBlock {
     pub block: Block,
-    pub label: u64,
+    pub prefix_hash: u64,
     /// From the klog header, which some programs replace with their own.
     pub logged: Option<Stamp>,
-    pub witness: Option<Stamp>,
+    pub wrapper_stamp: Option<Stamp>,
     pub process: Arc<Process>,
     pub position: Position,
     pub last_seen: u64,
@@ -53,7 +53,7 @@ impl OpenBlocks {
         let replaced = self
             .blocks
             .iter()
-            .position(|open| open.is(number) && open.label == block.label);
+            .position(|open| open.is(number) && open.prefix_hash == block.prefix_hash);
         if let Some(index) = replaced.or((self.blocks.len() == OPEN_BLOCKS).then_some(0)) {
             self.blocks.remove(index).close(None, output);
         }
@@ -61,13 +61,13 @@ impl OpenBlocks {
         self.blocks.len() - 1
     }
 
-    /// Numbers repeat between processes, so the label decides where it can. It cannot always:
+    /// Numbers repeat between processes, so the line prefix decides where it can. It cannot always:
     /// some programs prefix only the first line of a block.
-    pub fn find(&self, number: Option<i64>, label: u64) -> Option<usize> {
+    pub fn find(&self, number: Option<i64>, prefix_hash: u64) -> Option<usize> {
         let own = self
             .blocks
             .iter()
-            .rposition(|open| open.is(number) && open.label == label);
+            .rposition(|open| open.is(number) && open.prefix_hash == prefix_hash);
         own.or_else(|| self.blocks.iter().rposition(|open| open.is(number)))
     }
 
@@ -84,7 +84,7 @@ impl OpenBlocks {
             } => {
                 let (label, fields) = grammar::label_and_fields(self.suffix.trim(text));
                 match open_end::step(label, fields, self.is_flattened) {
-                    Some((label, fields)) if !label.is_empty() => {
+                    Some((prefix_hash, fields)) if !prefix_hash.is_empty() => {
                         open.block.add_offset_step(label, fields, end, duration);
                     }
                     _ => open.block.damaged_lines += 1,
@@ -114,12 +114,12 @@ impl OpenBlocks {
         &mut self,
         text: &str,
         mut written: Option<&str>,
-        label: u64,
+        prefix_hash: u64,
         output: &mut Output<'_>,
     ) {
-        if self.find(None, label).is_some() {
+        if self.find(None, prefix_hash).is_some() {
             for line in grammar::unnumbered_lines(text) {
-                let Some(index) = self.find(None, label) else {
+                let Some(index) = self.find(None, prefix_hash) else {
                     return;
                 };
                 if let Some(written) = written.take() {
@@ -129,7 +129,8 @@ impl OpenBlocks {
             }
             return;
         }
-        let continues = |open: &OpenBlock| open.label == label && open.last_seen + 1 == self.now;
+        let continues =
+            |open: &OpenBlock| open.prefix_hash == prefix_hash && open.last_seen + 1 == self.now;
         let Some(index) = self.blocks.iter().rposition(continues) else {
             return;
         };
@@ -147,13 +148,13 @@ impl OpenBlocks {
         }
     }
 
-    /// Closes the blocks that no more lines will reach, now that `label` has logged at `stamp`.
-    pub fn expire(&mut self, label: u64, stamp: Stamp, output: &mut Output<'_>) {
+    /// Closes the blocks that no more lines will reach, now that their writer has logged at `stamp`.
+    pub fn expire(&mut self, prefix_hash: u64, stamp: Stamp, output: &mut Output<'_>) {
         let now = self.now;
         let is_over = |open: &mut OpenBlock| {
             let age = open
                 .logged
-                .filter(|_| open.label == label)
+                .filter(|_| open.prefix_hash == prefix_hash)
                 .and_then(|logged| stamp.since(logged));
             now - open.last_seen > PATIENCE_LINES || age.is_some_and(|age| age > PATIENCE)
         };
@@ -217,7 +218,7 @@ impl OpenBlock {
         };
         output.records.push(Record {
             entry,
-            witness: self.witness,
+            wrapper_stamp: self.wrapper_stamp,
         });
     }
 }

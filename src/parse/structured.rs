@@ -27,9 +27,9 @@ impl Parsing<'_> {
         if is_rough
             && let Some(last) = self
                 .parser
-                .streams
-                .latest(context.label)
-                .and_then(|stream| stream.last())
+                .writers
+                .latest(context.prefix_hash)
+                .and_then(|writer| writer.last())
         {
             stamp = if last
                 .stamp
@@ -74,7 +74,7 @@ impl Parsing<'_> {
         {
             found.note.marker = Marker::LeaderElectedRoughly;
         }
-        self.stream(
+        self.writer(
             context.key(is_etcd, None),
             (!is_client).then_some(stamp),
             found.as_ref(),
@@ -97,14 +97,14 @@ impl Parsing<'_> {
             Ok(finished) => finished,
             Err(problem) => return self.tally.drop_record(problem, &context.position()),
         };
-        let stream = self.stream(context.key(true, None), Some(stamp), None, context);
-        stream.name_etcd();
+        let writer = self.writer(context.key(true, None), Some(stamp), None, context);
+        writer.name_etcd();
         finished.operation.excerpts.extend(context.excerpt());
-        stream.is_running = true;
+        writer.is_running = true;
         let content = Content::Operation(finished.operation);
-        let mut record = stream.record(
+        let mut record = writer.record(
             finished.id,
-            context.sighting(stamp),
+            context.line_time(stamp),
             context.position(),
             content,
         );

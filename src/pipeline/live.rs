@@ -18,7 +18,7 @@ impl Pipeline {
         if self.framer.is_between_lines() {
             self.parser.close_blocks(false, tally);
         }
-        self.parser.report_reach();
+        self.parser.send_heartbeats();
     }
 
     /// Nothing has been written for so long that no block will get its last line.

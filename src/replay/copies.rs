@@ -10,7 +10,7 @@ use crate::model::time::{Nanos, SECOND};
 pub(super) const COMPARED: usize = 64;
 
 /// The latest time at which another copy of `event` can have been logged.
-pub(super) fn reach(event: &Event) -> Nanos {
+pub(super) fn latest_copy(event: &Event) -> Nanos {
     match &event.content {
         // Without its header, it is timed by its last step.
         Content::Operation(own) if own.kind == OperationKind::Fragment => event.logged + SECOND,
@@ -21,9 +21,9 @@ pub(super) fn reach(event: &Event) -> Nanos {
 /// Whether `waiting` holds a better copy of `event`. A poorer one is given the id of `event`, and
 /// so is known for a copy in its turn.
 pub(super) fn is_outdone(event: &Event, waiting: &mut Queue) -> bool {
-    let reach = reach(event);
+    let latest_copy = latest_copy(event);
     let near = waiting.iter_mut().take(COMPARED);
-    for other in near.take_while(|other| other.logged <= reach) {
+    for other in near.take_while(|other| other.logged <= latest_copy) {
         if is_same_record(event, other) {
             if worth(other) > worth(event) {
                 return true;

@@ -128,12 +128,12 @@ impl Merge<'_> {
             if let Some(event) = logs[index].events.pop() {
                 let (first, last) = self
                     .accounts
-                    .reach
+                    .time_range
                     .get_or_insert((event.started, event.logged));
                 (*first, *last) = ((*first).min(event.started), (*last).max(event.logged));
-                let reach = copies::reach(&event);
+                let latest_copy = copies::latest_copy(&event);
                 let earliest = next.iter().take(copies::COMPARED);
-                let tied = earliest.filter(|Reverse((time, _))| *time <= reach);
+                let tied = earliest.filter(|Reverse((time, _))| *time <= latest_copy);
                 let mut rivals = tied.map(|Reverse((_, other))| *other).chain([index]);
                 if rivals.any(|rival| copies::is_outdone(&event, &mut logs[rival].events)) {
                     self.accounts.tally.count_copy();

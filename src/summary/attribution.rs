@@ -2,7 +2,7 @@
 //! most specific of those that cover it, so overlapping spans never count twice.
 
 use super::proto::Share;
-use crate::model::finding::Slow;
+use crate::model::finding::PlacedOperation;
 use crate::model::operation::{NodeKind, Operation};
 use crate::model::origin::Position;
 use crate::model::request::{is_storage_call, is_webhook_call};
@@ -51,12 +51,16 @@ pub(super) struct Attribution {
 }
 
 impl Attribution {
-    pub fn add<'a>(&mut self, top: &'a Slow, joined: impl Iterator<Item = &'a Slow>) {
+    pub fn add<'a>(
+        &mut self,
+        top: &'a PlacedOperation,
+        joined: impl Iterator<Item = &'a PlacedOperation>,
+    ) {
         self.spans.clear();
-        for slow in std::iter::once(top).chain(joined) {
-            for (index, node) in slow.operation.nodes.iter().enumerate() {
-                if let Some(cause) = cause(&slow.operation, index, std::ptr::eq(slow, top)) {
-                    let fit = |offset: Nanos| (slow.start + offset).clamp(top.start, top.end());
+        for placed in std::iter::once(top).chain(joined) {
+            for (index, node) in placed.operation.nodes.iter().enumerate() {
+                if let Some(cause) = cause(&placed.operation, index, std::ptr::eq(placed, top)) {
+                    let fit = |offset: Nanos| (placed.start + offset).clamp(top.start, top.end());
                     self.spans.push((cause, fit(node.start), fit(node.end)));
                 }
             }

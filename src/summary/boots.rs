@@ -1,11 +1,11 @@
-//! A chapter as the summary stores it.
+//! A boot window as the summary stores it.
 
 use super::proto;
 use super::units::{milliseconds, rfc3339};
-use crate::model::finding::{Boot, Chapter, Outcome};
+use crate::model::finding::{Boot, BootWindow, Outcome};
 
-pub(super) fn bootstrap(chapter: &Chapter) -> proto::Bootstrap {
-    let bootstrap = &chapter.bootstrap;
+pub(super) fn bootstrap(window: &BootWindow) -> proto::Bootstrap {
+    let bootstrap = &window.bootstrap;
     let servers = || {
         bootstrap
             .boots
@@ -16,7 +16,7 @@ pub(super) fn bootstrap(chapter: &Chapter) -> proto::Bootstrap {
         .map(|boot| boot.end)
         .max()
         .zip(servers().map(|boot| boot.start).min());
-    let milestones = chapter.milestones.iter().map(|milestone| proto::Milestone {
+    let milestones = window.milestones.iter().map(|milestone| proto::Milestone {
         name: milestone.name.clone(),
         time: rfc3339(milestone.time),
         line: milestone.position.to_string(),
@@ -29,7 +29,7 @@ pub(super) fn bootstrap(chapter: &Chapter) -> proto::Bootstrap {
             .filter(|_| bootstrap.outcome == Outcome::Ready)
             .map(|(end, start)| milliseconds(end - start)),
         boots: bootstrap.boots.iter().map(boot).collect(),
-        settling_ms: chapter
+        settling_ms: window
             .settled
             .map_or(0.0, |settled| milliseconds(settled - bootstrap.end)),
         milestones: milestones.collect(),

@@ -9,7 +9,7 @@ const ROWS: usize = 64;
 const ECHO: Nanos = 5 * SECOND;
 
 /// All the incidents of one name.
-pub(super) struct Row {
+pub(super) struct IncidentGroup {
     /// The longest of them.
     pub example: Incident,
     pub count: u64,
@@ -17,7 +17,7 @@ pub(super) struct Row {
 }
 
 #[derive(Default)]
-pub(super) struct Digest(Vec<Row>);
+pub(super) struct Digest(Vec<IncidentGroup>);
 
 impl Digest {
     pub fn add(&mut self, incident: &Incident) {
@@ -30,7 +30,7 @@ impl Digest {
         } else {
             1
         };
-        let is_same = |row: &&mut Row| {
+        let is_same = |row: &&mut IncidentGroup| {
             let example = &row.example;
             example.name == incident.name
                 && (!is_of_calls || example.attributes == incident.attributes)
@@ -46,16 +46,18 @@ impl Digest {
                     row.example = incident.clone();
                 }
             }
-            None if has_room && incident.kind != IncidentKind::Install => self.0.push(Row {
-                example: incident.clone(),
-                count,
-                last_end: incident.end,
-            }),
+            None if has_room && incident.kind != IncidentKind::Install => {
+                self.0.push(IncidentGroup {
+                    example: incident.clone(),
+                    count,
+                    last_end: incident.end,
+                })
+            }
             None => {}
         }
     }
 
-    pub fn of_kind(&self, kind: IncidentKind) -> impl Iterator<Item = &Row> {
+    pub fn of_kind(&self, kind: IncidentKind) -> impl Iterator<Item = &IncidentGroup> {
         self.0.iter().filter(move |row| row.example.kind == kind)
     }
 }

@@ -21,7 +21,9 @@ use ranking::Ranking;
 use slowest::Slowest;
 use units::{milliseconds, rfc3339};
 
-use crate::model::finding::{Chapter, Episode, Incident, Joined, Observer, Relation, Slow, Stall};
+use crate::model::finding::{
+    BootWindow, Burst, Incident, Joined, Observer, PlacedOperation, Relation, Stall,
+};
 use crate::model::operation::{NodeKind, OperationKind};
 use crate::model::tally::{Accounts, Problem, Tally};
 
@@ -54,34 +56,34 @@ struct Side {
 }
 
 impl Observer for Collector {
-    fn episode(&mut self, episode: &Episode, _: bool) {
-        let operations = &episode.operations;
-        operations.iter().for_each(|slow| self.count(slow));
+    fn burst(&mut self, burst: &Burst, _: bool) {
+        let operations = &burst.operations;
+        operations.iter().for_each(|placed| self.count(placed));
         let joined = Joined::new(operations);
         let (mut kubernetes, mut etcd) = (Vec::new(), Vec::new());
-        for (index, slow) in operations
+        for (index, placed) in operations
             .iter()
             .enumerate()
-            .filter(|(_, slow)| slow.relation != Relation::Absorbed && !slow.is_stream)
+            .filter(|(_, placed)| placed.relation != Relation::Absorbed && !placed.is_long_running)
         {
-            if slow.operation.kind.is_etcd() {
-                self.etcd.attribution.add(slow, std::iter::empty());
-                etcd.push((slow.start, slow.end()));
-            } else if slow.is_top() {
+            if placed.operation.kind.is_etcd() {
+                self.etcd.attribution.add(placed, std::iter::empty());
+                etcd.push((placed.start, placed.end()));
+            } else if placed.is_top() {
                 self.kubernetes
                     .attribution
-                    .add(slow, joined.under(index).map(|part| &operations[part]));
-                kubernetes.push((slow.start, slow.end()));
-                self.clients.add(ranking::client_of(slow), slow);
-                self.resources.add(slow.operation.resource(), slow);
+                    .add(placed, joined.under(index).map(|part| &operations[part]));
+                kubernetes.push((placed.start, placed.end()));
+                self.clients.add(ranking::client_of(placed), placed);
+                self.resources.add(placed.operation.resource(), placed);
             }
-            if slow.is_top() {
+            if placed.is_top() {
                 self.slowest.offer(operations, index, joined.under(index));
             }
         }
         self.kubernetes.clock.add(&mut kubernetes);
         self.etcd.clock.add(&mut etcd);
-        episode
+        burst
             .stalls
             .iter()
             .for_each(|stall| self.stall(stall, operations, &joined));
@@ -104,39 +106,39 @@ impl Observer for Collector {
         }
     }
 
-    fn chapter(&mut self, chapter: &Chapter) {
+    fn boot_window(&mut self, window: &BootWindow) {
         self.totals.bootstraps += 1;
         if self.summary.bootstraps.len() < BOOTSTRAPS {
-            self.summary.bootstraps.push(boots::bootstrap(chapter));
+            self.summary.bootstraps.push(boots::bootstrap(window));
         }
     }
 }
 
 impl Collector {
-    fn count(&mut self, slow: &Slow) {
+    fn count(&mut self, placed: &PlacedOperation) {
         let totals = &mut self.totals;
-        match slow.relation {
+        match placed.relation {
             Relation::Absorbed => return,
             Relation::Alone => {}
-            Relation::Skewed => self.noticed.note(Problem::ClockSkew, &slow.position),
+            Relation::Skewed => self.noticed.note(Problem::ClockSkew, &placed.position),
             Relation::Nested(join) | Relation::Outlives(join) => {
                 totals.joined += 1;
                 totals.joined_certain += u64::from(join.certain);
             }
         }
-        match slow.operation.kind {
+        match placed.operation.kind {
             OperationKind::Block => totals.blocks += 1,
             OperationKind::EtcdTrace => totals.etcd_traces += 1,
             OperationKind::EtcdCall | OperationKind::EtcdApply => totals.etcd_warnings += 1,
             OperationKind::Fragment => {}
         }
-        for node in &slow.operation.nodes {
+        for node in &placed.operation.nodes {
             totals.nested += u64::from(node.kind == NodeKind::Nested);
             totals.steps += u64::from(node.kind == NodeKind::Step);
         }
     }
 
-    fn stall(&mut self, stall: &Stall, operations: &[Slow], joined: &Joined) {
+    fn stall(&mut self, stall: &Stall, operations: &[PlacedOperation], joined: &Joined) {
         self.totals.stalls += 1;
         self.stall_time.add(&mut [(stall.start, stall.end)]);
         let duration_ms = milliseconds(stall.end - stall.start);
@@ -157,8 +159,8 @@ impl Collector {
             everyone.partition(|&index| operations[index].operation.kind.is_etcd());
         let mut clients = Ranking::default();
         members()
-            .filter(|slow| !slow.operation.kind.is_etcd())
-            .for_each(|slow| clients.add(ranking::client_of(slow), slow));
+            .filter(|placed| !placed.operation.kind.is_etcd())
+            .for_each(|placed| clients.add(ranking::client_of(placed), placed));
         let described = proto::Stall {
             start: rfc3339(stall.start),
             duration_ms,
@@ -166,8 +168,8 @@ impl Collector {
             etcd_records: etcd.len() as u32,
             clients: clients.top(5),
             line: members()
-                .max_by_key(|slow| slow.operation.duration())
-                .map(|slow| slow.position.to_string())
+                .max_by_key(|placed| placed.operation.duration())
+                .map(|placed| placed.position.to_string())
                 .unwrap_or_default(),
         };
         if is_longest {
@@ -202,11 +204,11 @@ impl Collector {
             format_version: FORMAT_VERSION,
             inputs,
             start: accounts
-                .reach
+                .time_range
                 .map(|(start, _)| rfc3339(start))
                 .unwrap_or_default(),
             end: accounts
-                .reach
+                .time_range
                 .map(|(_, end)| rfc3339(end))
                 .unwrap_or_default(),
             totals: Some(proto::Totals {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::proto::Count;
 use super::units::milliseconds;
-use crate::model::finding::Slow;
+use crate::model::finding::PlacedOperation;
 use crate::model::process::Component;
 use crate::model::time::Nanos;
 
@@ -19,7 +19,7 @@ pub(crate) const OTHERS: &str = "(others)";
 pub(super) struct Ranking(HashMap<String, (u64, Nanos)>);
 
 impl Ranking {
-    pub fn add(&mut self, name: Option<&str>, slow: &Slow) {
+    pub fn add(&mut self, name: Option<&str>, placed: &PlacedOperation) {
         let Some(name) = name.map(row_name) else {
             return;
         };
@@ -32,7 +32,7 @@ impl Ranking {
                 .or_default(),
         };
         *operations += 1;
-        *slowest = slow.operation.duration().max(*slowest);
+        *slowest = placed.operation.duration().max(*slowest);
     }
 
     pub fn top(self, length: usize) -> Vec<Count> {
@@ -53,10 +53,10 @@ pub(crate) fn row_name(name: &str) -> &str {
 }
 
 /// Who waited: the client of a request, or else the process itself.
-pub(crate) fn client_of(slow: &Slow) -> Option<&str> {
-    match (slow.operation.url(), slow.process.component) {
-        (Some(_), _) => slow.operation.client(),
+pub(crate) fn client_of(placed: &PlacedOperation) -> Option<&str> {
+    match (placed.operation.url(), placed.process.component) {
+        (Some(_), _) => placed.operation.client(),
         (None, Some(Component::Apiserver)) => Some("(internal)"),
-        (None, _) => Some(&slow.process.service),
+        (None, _) => Some(&placed.process.service),
     }
 }

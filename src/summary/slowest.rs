@@ -2,7 +2,7 @@
 
 use super::proto;
 use super::units::{milliseconds, rfc3339};
-use crate::model::finding::{Relation, Slow};
+use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::operation::NodeKind;
 use crate::model::time::{Nanos, union_length};
 
@@ -14,7 +14,12 @@ const PARTS: usize = 40;
 pub(super) struct Slowest(Vec<(Nanos, proto::Operation)>);
 
 impl Slowest {
-    pub fn offer(&mut self, operations: &[Slow], top: usize, joined: impl Iterator<Item = usize>) {
+    pub fn offer(
+        &mut self,
+        operations: &[PlacedOperation],
+        top: usize,
+        joined: impl Iterator<Item = usize>,
+    ) {
         let duration = operations[top].operation.duration();
         let rank = self.0.partition_point(|(other, _)| *other >= duration);
         if rank < OPERATIONS {
@@ -36,17 +41,17 @@ impl Slowest {
 
 /// An operation with its first `limit` parts, and for each of those its operation and node.
 pub(crate) fn describe(
-    operations: &[Slow],
+    operations: &[PlacedOperation],
     top: usize,
     joined: &[usize],
     limit: usize,
 ) -> (proto::Operation, Vec<(usize, usize)>) {
-    let slow = &operations[top];
-    let operation = &slow.operation;
+    let placed = &operations[top];
+    let operation = &placed.operation;
     let mut tree = Tree {
         operations,
         joined,
-        start: slow.start,
+        start: placed.start,
         limit,
         parts: Vec::new(),
         nodes: Vec::new(),
@@ -54,7 +59,7 @@ pub(crate) fn describe(
     tree.add_children(top, 0, 1);
     let own = operation.nodes[1..]
         .iter()
-        .map(|node| (slow.start + node.start, slow.start + node.end));
+        .map(|node| (placed.start + node.start, placed.start + node.end));
     let mut logged: Vec<_> = own
         .chain(
             joined
@@ -64,9 +69,9 @@ pub(crate) fn describe(
         .collect();
     let described = proto::Operation {
         name: operation.title(),
-        service: slow.process.service.clone(),
+        service: placed.process.service.clone(),
         number: operation.number,
-        start: rfc3339(slow.start),
+        start: rfc3339(placed.start),
         duration_ms: milliseconds(operation.duration()),
         client: operation.client().unwrap_or_default().to_owned(),
         target: operation
@@ -74,7 +79,7 @@ pub(crate) fn describe(
             .or_else(|| operation.etcd_key())
             .unwrap_or_default()
             .to_owned(),
-        line: slow.position.to_string(),
+        line: placed.position.to_string(),
         unlogged_ms: milliseconds((operation.duration() - union_length(&mut logged)).max(0)),
         parts: tree.parts,
     };
@@ -82,7 +87,7 @@ pub(crate) fn describe(
 }
 
 struct Tree<'a> {
-    operations: &'a [Slow],
+    operations: &'a [PlacedOperation],
     joined: &'a [usize],
     start: Nanos,
     limit: usize,
@@ -119,12 +124,12 @@ impl Tree<'_> {
         }
     }
 
-    fn part(&self, slow: &Slow, index: usize, depth: u32) -> proto::Part {
-        let (operation, node) = (&slow.operation, &slow.operation.nodes[index]);
+    fn part(&self, placed: &PlacedOperation, index: usize, depth: u32) -> proto::Part {
+        let (operation, node) = (&placed.operation, &placed.operation.nodes[index]);
         let mut part = proto::Part {
             name: operation.verb(index).to_owned(),
             depth,
-            offset_ms: milliseconds((slow.start + node.start - self.start).max(0)),
+            offset_ms: milliseconds((placed.start + node.start - self.start).max(0)),
             duration_ms: milliseconds(node.end - node.start),
             timing: node.timing.name().to_owned(),
             error: operation.error(index).unwrap_or_default().to_owned(),
@@ -133,8 +138,8 @@ impl Tree<'_> {
         if let Some(webhook) = operation.field(index, "webhook") {
             part.name = format!("{} {webhook}", part.name);
         }
-        if let (NodeKind::Root, Relation::Nested(join)) = (node.kind, slow.relation) {
-            (part.join, part.line) = (join.confidence().to_owned(), slow.position.to_string());
+        if let (NodeKind::Root, Relation::Nested(join)) = (node.kind, placed.relation) {
+            (part.join, part.line) = (join.confidence().to_owned(), placed.position.to_string());
             if operation.kind.is_etcd() {
                 part.name.insert_str(0, "etcd ");
             }

@@ -4,7 +4,7 @@
 use super::index::Index;
 use super::keys::KeyTail;
 use super::{SLACK, distance, overlaps, placement};
-use crate::model::finding::{Join, Relation, Slow};
+use crate::model::finding::{Join, PlacedOperation, Relation};
 use crate::model::operation::{NodeKind, Operation};
 use crate::model::request::{ApiPath, is_webhook_call};
 use crate::model::time::{MILLISECOND, Nanos};
@@ -12,7 +12,7 @@ use crate::model::time::{MILLISECOND, Nanos};
 /// Without an id or a key, one end of the call must be this near the same end of the request.
 const NEAR: Nanos = 100 * MILLISECOND;
 
-pub(super) fn put_under_requests(operations: &mut [Slow]) {
+pub(super) fn put_under_requests(operations: &mut [PlacedOperation]) {
     let pairs = pairs(operations);
     let mut candidates = vec![0_u32; operations.len()];
     for &(_, part, request) in &pairs {
@@ -21,20 +21,20 @@ pub(super) fn put_under_requests(operations: &mut [Slow]) {
     }
     let mut storage_calls: Vec<Vec<usize>> = vec![Vec::new(); operations.len()];
     for (_, part, request) in pairs {
-        let (slow, parent) = (&operations[part], &operations[request]);
+        let (placed, parent) = (&operations[part], &operations[request]);
         // Webhooks may run side by side, but a request makes one storage call at a time.
-        let is_storage = slow.operation.verb(0).ends_with(" etcd3");
+        let is_storage = placed.operation.verb(0).ends_with(" etcd3");
         let is_taken = is_storage
             && storage_calls[request]
                 .iter()
-                .any(|&other| overlaps(slow, &operations[other]));
-        if slow.relation != Relation::Alone || is_taken {
+                .any(|&other| overlaps(placed, &operations[other]));
+        if placed.relation != Relation::Alone || is_taken {
             continue;
         }
         let is_step = |node: usize| parent.operation.nodes[node].kind == NodeKind::Step;
-        let node = placement::deepest(parent, slow, is_step);
+        let node = placement::deepest(parent, placed, is_step);
         let certain = candidates[part] == 1
-            && (candidates[request] == 1 || slow.operation.field(0, "audit-id").is_some());
+            && (candidates[request] == 1 || placed.operation.field(0, "audit-id").is_some());
         let join = Join {
             distance: distance(part, request),
             node: node.unwrap_or(0),
@@ -50,18 +50,19 @@ pub(super) fn put_under_requests(operations: &mut [Slow]) {
 }
 
 /// Each part with each request that could have made it, best first.
-fn pairs(operations: &[Slow]) -> Vec<(Nanos, usize, usize)> {
+fn pairs(operations: &[PlacedOperation]) -> Vec<(Nanos, usize, usize)> {
     let requests = || {
         operations
             .iter()
             .enumerate()
-            .filter(|(_, slow)| !slow.waits && slow.operation.url().is_some())
+            .filter(|(_, placed)| !placed.waits && placed.operation.url().is_some())
     };
-    let by_time = Index::new(requests().map(|(index, slow)| (slow.process.key, slow.start, index)));
-    let by_id = requests().filter_map(|(index, slow)| {
+    let by_time =
+        Index::new(requests().map(|(index, placed)| (placed.process.key, placed.start, index)));
+    let by_id = requests().filter_map(|(index, placed)| {
         Some((
-            (slow.process.key, slow.operation.field(0, "audit-id")?),
-            slow.start,
+            (placed.process.key, placed.operation.field(0, "audit-id")?),
+            placed.start,
             index,
         ))
     });
@@ -71,7 +72,7 @@ fn pairs(operations: &[Slow]) -> Vec<(Nanos, usize, usize)> {
     for (index, part) in operations
         .iter()
         .enumerate()
-        .filter(|(_, slow)| slow.waits && !slow.operation.kind.is_etcd())
+        .filter(|(_, placed)| placed.waits && !placed.operation.kind.is_etcd())
     {
         let gaps = |request: usize| {
             (

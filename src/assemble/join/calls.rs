@@ -1,7 +1,7 @@
 //! The etcd keys that a block shows it worked on.
 
 use super::keys::KeyTail;
-use crate::model::finding::{Slow, top_of};
+use crate::model::finding::{PlacedOperation, top_of};
 use crate::model::operation::{Operation, OperationKind};
 use crate::model::request::{ApiPath, is_storage_call, is_webhook_call};
 
@@ -13,7 +13,7 @@ pub(super) struct Call<'a> {
     pub is_collection: bool,
 }
 
-pub(super) fn calls_of(operations: &[Slow], block: usize) -> Vec<Call<'_>> {
+pub(super) fn calls_of(operations: &[PlacedOperation], block: usize) -> Vec<Call<'_>> {
     let operation = &operations[block].operation;
     if operation.kind != OperationKind::Block || is_webhook_call(operation.verb(0)) {
         return Vec::new();

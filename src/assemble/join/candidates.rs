@@ -4,7 +4,7 @@ use super::calls::{Call, calls_of, refused_name};
 use super::index::Index;
 use super::keys::{KeyTail, collection_of, last_segment};
 use super::{SLACK, placement, skew};
-use crate::model::finding::{Relation, Slow, top_of};
+use crate::model::finding::{PlacedOperation, Relation, top_of};
 use crate::model::operation::{Node, NodeKind, Operation};
 use crate::model::request::is_storage_call;
 use crate::model::time::{MILLISECOND, Nanos};
@@ -40,7 +40,7 @@ pub(super) struct Candidates {
     pub displaced: Vec<(usize, usize)>,
 }
 
-pub(super) fn candidates(operations: &[Slow]) -> Candidates {
+pub(super) fn candidates(operations: &[PlacedOperation]) -> Candidates {
     let calls: Vec<Call<'_>> = (0..operations.len())
         .flat_map(|block| calls_of(operations, block))
         .collect();
@@ -55,20 +55,20 @@ pub(super) fn candidates(operations: &[Slow]) -> Candidates {
     let mut pairs: Vec<Pair> = Vec::new();
     let mut displaced = Vec::new();
     let mut crowded = vec![false; operations.len()];
-    for (record, slow) in operations.iter().enumerate() {
+    for (record, placed) in operations.iter().enumerate() {
         // The apiserver counts its objects every minute, for no request.
-        let is_record = slow.operation.kind.is_etcd()
-            && slow.relation == Relation::Alone
-            && slow.operation.field(0, "count_only").is_none();
-        let Some(key) = slow.operation.etcd_key().filter(|_| is_record) else {
+        let is_record = placed.operation.kind.is_etcd()
+            && placed.relation == Relation::Alone
+            && placed.operation.field(0, "count_only").is_none();
+        let Some(key) = placed.operation.etcd_key().filter(|_| is_record) else {
             continue;
         };
         let first = pairs.len();
         for (is_collection, key) in [(false, key), (true, collection_of(key))] {
-            let (wanted, latest) = ((is_collection, last_segment(key)), slow.start + SLACK);
+            let (wanted, latest) = ((is_collection, last_segment(key)), placed.start + SLACK);
             let unseen = index.beyond_reach(wanted, latest);
             crowded[record] |= !is_collection
-                && unseen.is_some_and(|call| operations[calls[call].block].end() >= slow.end());
+                && unseen.is_some_and(|call| operations[calls[call].block].end() >= placed.end());
             for call in index
                 .near(wanted, latest)
                 .map(|call| &calls[call])
@@ -76,7 +76,7 @@ pub(super) fn candidates(operations: &[Slow]) -> Candidates {
             {
                 if !is_collection
                     && displaced.last().is_none_or(|(last, _)| *last != record)
-                    && skew::is_displaced(slow, &operations[call.block])
+                    && skew::is_displaced(placed, &operations[call.block])
                 {
                     displaced.push((record, call.block));
                 }
@@ -104,14 +104,14 @@ pub(super) fn candidates(operations: &[Slow]) -> Candidates {
     }
 }
 
-fn pair(operations: &[Slow], record: usize, call: &Call<'_>) -> Option<Pair> {
-    let (slow, host) = (&operations[record], &operations[call.block]);
+fn pair(operations: &[PlacedOperation], record: usize, call: &Call<'_>) -> Option<Pair> {
+    let (placed, host) = (&operations[record], &operations[call.block]);
     let request = top_of(operations, call.block);
-    let (block, etcd) = (&host.operation, &slow.operation);
+    let (block, etcd) = (&host.operation, &placed.operation);
     let is_write = etcd.label(0) != "range";
     if !can_do(block.verb(0), is_write)
-        || slow.start < host.start - SLACK
-        || slow.start > host.end()
+        || placed.start < host.start - SLACK
+        || placed.start > host.end()
     {
         return None;
     }
@@ -127,8 +127,8 @@ fn pair(operations: &[Slow], record: usize, call: &Call<'_>) -> Option<Pair> {
                 && !has_other_key
         }
     };
-    let node = placement::deepest(host, slow, admits);
-    let (start, end) = (slow.start - host.start, slow.end() - host.start);
+    let node = placement::deepest(host, placed, admits);
+    let (start, end) = (placed.start - host.start, placed.end() - host.start);
     let is_busy_otherwise = |(index, step): (usize, &Node)| {
         step.kind == NodeKind::Step
             && Some(step.parent) == node

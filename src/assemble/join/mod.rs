@@ -11,7 +11,7 @@ mod records;
 mod skew;
 mod warnings;
 
-use crate::model::finding::Slow;
+use crate::model::finding::PlacedOperation;
 use crate::model::operation::{Operation, OperationKind};
 use crate::model::process::Process;
 use crate::model::request::{is_storage_call, is_webhook_call};
@@ -36,20 +36,23 @@ pub(super) fn may_have_parent(operation: &Operation, process: &Process) -> bool 
             && operation.field(0, "audit-id").is_none())
 }
 
-pub(super) fn run(operations: &mut [Slow]) {
+pub(super) fn run(operations: &mut [PlacedOperation]) {
     if operations
         .iter()
-        .any(|slow| slow.waits && !slow.operation.kind.is_etcd())
+        .any(|placed| placed.waits && !placed.operation.kind.is_etcd())
     {
         blocks::put_under_requests(operations);
     }
-    if operations.iter().any(|slow| slow.operation.kind.is_etcd()) {
+    if operations
+        .iter()
+        .any(|placed| placed.operation.kind.is_etcd())
+    {
         let doubtful_keys = warnings::absorb(operations);
         records::put_under_calls(operations, &doubtful_keys);
     }
 }
 
-fn overlaps(a: &Slow, b: &Slow) -> bool {
+fn overlaps(a: &PlacedOperation, b: &PlacedOperation) -> bool {
     a.start.max(b.start) < a.end().min(b.end())
 }
 

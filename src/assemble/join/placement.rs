@@ -1,11 +1,15 @@
 //! Which span of a block another operation belongs under.
 
 use super::SLACK;
-use crate::model::finding::Slow;
+use crate::model::finding::PlacedOperation;
 use crate::model::operation::NodeKind;
 
 /// The deepest node that contains `guest`, going only through those that `admits`.
-pub(super) fn deepest(host: &Slow, guest: &Slow, admits: impl Fn(usize) -> bool) -> Option<usize> {
+pub(super) fn deepest(
+    host: &PlacedOperation,
+    guest: &PlacedOperation,
+    admits: impl Fn(usize) -> bool,
+) -> Option<usize> {
     let (start, end) = (guest.start - host.start, guest.end() - host.start);
     let nodes = &host.operation.nodes;
     let contains =

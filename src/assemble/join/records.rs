@@ -2,12 +2,12 @@
 
 use super::candidates::{Candidates, PROMPT, Pair, candidates};
 use super::{distance, overlaps, skew};
-use crate::model::finding::{Join, Relation, Slow};
+use crate::model::finding::{Join, PlacedOperation, Relation};
 
 /// Two pairings whose costs differ by less are told apart by their order.
 const COMPARABLE: f64 = 2.0;
 
-pub(super) fn put_under_calls(operations: &mut [Slow], doubtful_keys: &[bool]) {
+pub(super) fn put_under_calls(operations: &mut [PlacedOperation], doubtful_keys: &[bool]) {
     let Candidates {
         pairs,
         crowded,
@@ -50,7 +50,11 @@ pub(super) fn put_under_calls(operations: &mut [Slow], doubtful_keys: &[bool]) {
 }
 
 /// Takes the cheapest pairs first. A request waits for one record at a time.
-fn choose(operations: &[Slow], pairs: &[Pair], of_record: &[Vec<Pair>]) -> Vec<Option<Pair>> {
+fn choose(
+    operations: &[PlacedOperation],
+    pairs: &[Pair],
+    of_record: &[Vec<Pair>],
+) -> Vec<Option<Pair>> {
     let mut chosen: Vec<Option<Pair>> = vec![None; operations.len()];
     let mut served: Vec<Vec<usize>> = vec![Vec::new(); operations.len()];
     let busy_with = |served: &[usize], record: usize| -> Vec<usize> {

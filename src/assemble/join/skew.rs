@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::finding::{Relation, Slow};
+use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::process::RunKey;
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -12,7 +12,7 @@ const OVERHEAD: Nanos = 100 * MILLISECOND;
 const LEAST_MISSES: usize = 3;
 
 /// Whether a record with the block's key looks like its work, seen on another clock.
-pub(super) fn is_displaced(record: &Slow, block: &Slow) -> bool {
+pub(super) fn is_displaced(record: &PlacedOperation, block: &PlacedOperation) -> bool {
     let spare = block.operation.duration() - record.operation.duration();
     let early = block.start - record.start;
     let sticks_out = early > super::SLACK || record.end() > block.end() + super::SLACK;
@@ -20,7 +20,7 @@ pub(super) fn is_displaced(record: &Slow, block: &Slow) -> bool {
 }
 
 /// `displaced` pairs each such record with such a block.
-pub(super) fn undo_joins(operations: &mut [Slow], displaced: &[(usize, usize)]) {
+pub(super) fn undo_joins(operations: &mut [PlacedOperation], displaced: &[(usize, usize)]) {
     let clocks = |record: usize, block: usize| {
         (
             operations[record].process.key,

@@ -2,7 +2,7 @@
 //! key that a transaction does not show, and are then left out.
 
 use super::index::Index;
-use crate::model::finding::{Relation, Slow};
+use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::operation::{Operation, OperationKind};
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -14,7 +14,7 @@ const PROMPT: Nanos = 5 * MILLISECOND;
 const LOGGING_DELAY: Nanos = 20 * MILLISECOND;
 
 /// Returns, for each operation, whether it borrowed a key that could be another record's.
-pub(super) fn absorb(operations: &mut [Slow]) -> Vec<bool> {
+pub(super) fn absorb(operations: &mut [PlacedOperation]) -> Vec<bool> {
     let mut doubtful = vec![false; operations.len()];
     for kind in [OperationKind::EtcdCall, OperationKind::EtcdApply] {
         let pairs = pairs(operations, kind);
@@ -52,30 +52,30 @@ pub(super) fn absorb(operations: &mut [Slow]) -> Vec<bool> {
 }
 
 /// Every warning of `kind` with each record that it could describe, best first.
-fn pairs(operations: &[Slow], kind: OperationKind) -> Vec<(Nanos, usize, usize)> {
-    let is_host = |slow: &Slow| {
-        let other = slow.operation.kind;
+fn pairs(operations: &[PlacedOperation], kind: OperationKind) -> Vec<(Nanos, usize, usize)> {
+    let is_host = |placed: &PlacedOperation| {
+        let other = placed.operation.kind;
         other.is_etcd()
             && other != kind
             && other != OperationKind::EtcdApply
-            && slow.relation != Relation::Absorbed
+            && placed.relation != Relation::Absorbed
     };
     // A write's warning leaves out the wait for raft, so only its end is near the record's.
-    let time = |slow: &Slow| {
+    let time = |placed: &PlacedOperation| {
         if kind == OperationKind::EtcdApply {
-            slow.end()
+            placed.end()
         } else {
-            slow.start
+            placed.start
         }
     };
     let hosts = operations
         .iter()
         .enumerate()
-        .filter(|(_, slow)| is_host(slow));
-    let hosts = Index::new(hosts.map(|(index, slow)| {
+        .filter(|(_, placed)| is_host(placed));
+    let hosts = Index::new(hosts.map(|(index, placed)| {
         (
-            (slow.process.key, slow.operation.etcd_key()),
-            time(slow),
+            (placed.process.key, placed.operation.etcd_key()),
+            time(placed),
             index,
         )
     }));
@@ -84,7 +84,7 @@ fn pairs(operations: &[Slow], kind: OperationKind) -> Vec<(Nanos, usize, usize)>
     for (guest, warning) in operations
         .iter()
         .enumerate()
-        .filter(|(_, slow)| slow.operation.kind == kind)
+        .filter(|(_, placed)| placed.operation.kind == kind)
     {
         let own_key = warning.operation.etcd_key().map(Some);
         for key in own_key.into_iter().chain([None]) {
@@ -99,7 +99,7 @@ fn pairs(operations: &[Slow], kind: OperationKind) -> Vec<(Nanos, usize, usize)>
 }
 
 /// How far apart the two are, if the warning can describe the record.
-fn gap_to(warning: &Slow, record: &Slow) -> Option<Nanos> {
+fn gap_to(warning: &PlacedOperation, record: &PlacedOperation) -> Option<Nanos> {
     let (told, own) = (&warning.operation, &record.operation);
     let is_same_request = || told.label(0) == own.label(0);
     let (start_gap, end_gap) = (record.start - warning.start, warning.end() - record.end());

@@ -19,7 +19,7 @@ pub(super) struct Receipt {
     is_network: bool,
     ui: Option<Url>,
     traces: u64,
-    reach: Option<(Nanos, Nanos)>,
+    time_range: Option<(Nanos, Nanos)>,
     landmarks: Vec<Landmark>,
     is_shifted: bool,
     /// Whether some of the input was left unread.
@@ -44,7 +44,7 @@ impl Receipt {
             is_network: destination.is_network(),
             ui,
             traces: 0,
-            reach: None,
+            time_range: None,
             landmarks: Vec::new(),
             is_shifted,
             was_stopped: false,
@@ -58,7 +58,7 @@ impl Receipt {
             return;
         }
         self.traces += 1;
-        let (start, end) = self.reach.get_or_insert((span.start, span.end));
+        let (start, end) = self.time_range.get_or_insert((span.start, span.end));
         (*start, *end) = (span.start.min(*start), span.end.max(*end));
         if let Some((_, Value::Text(kind))) = span.attributes.first()
             && matches!(kind.as_ref(), "bootstrap" | "settling")
@@ -74,7 +74,7 @@ impl Receipt {
         }
     }
 
-    pub fn hear(&mut self, replayed: &Replayed) {
+    pub fn add_replay(&mut self, replayed: &Replayed) {
         self.was_stopped |= replayed.accounts.was_stopped;
         let no_blocks = replayed
             .summary
@@ -127,7 +127,7 @@ impl Receipt {
             count(self.traces, "trace"),
             self.destination
         );
-        if let Some((start, end)) = self.reach {
+        if let Some((start, end)) = self.time_range {
             sent += &format!(
                 ", from {} to {}",
                 moment(&rfc3339(start)),
@@ -159,7 +159,7 @@ impl Receipt {
         if let Some(text) = self.no_blocks.as_ref().filter(|_| !self.has_blocks) {
             messages::note(&format!("note: {text}"));
         }
-        let age = self.reach.map_or(0, |(start, _)| input::now() - start);
+        let age = self.time_range.map_or(0, |(start, _)| input::now() - start);
         if self.is_network && age > TEMPO_SEARCHES {
             let hidden = if age > JAEGER_SEARCHES {
                 "Jaeger's default search (1 hour) and Tempo's (2 minutes)"

@@ -38,7 +38,7 @@ pub(super) fn to_now(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile
         |_, replayed| {
             let age = replayed
                 .accounts
-                .reach
+                .time_range
                 .map_or(0, |(_, end)| input::now() - end);
             shifts.push(age.div_euclid(SECOND) * SECOND);
         },

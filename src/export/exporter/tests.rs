@@ -11,19 +11,23 @@ use crate::export::RetryLimit;
 use crate::export::batch::MAX_BATCH_BYTES;
 use crate::export::encode::json::JsonEncoder;
 use crate::export::testing::{full_span, resource, span};
-use crate::export::transport::Outcome;
+use crate::export::transport::SendResult;
 use crate::model::span::Resource;
 
 /// Reports the size of each request, then waits to be told its outcome.
 struct Puppet {
     requests: std::sync::mpsc::Sender<usize>,
-    outcomes: mpsc::UnboundedReceiver<Outcome>,
+    outcomes: mpsc::UnboundedReceiver<SendResult>,
 }
 
 impl Transport for Puppet {
     type Encoder = JsonEncoder;
 
-    async fn send(&mut self, _: &Resource, spans: &[bytes::Bytes]) -> Result<Outcome, ExportError> {
+    async fn send(
+        &mut self,
+        _: &Resource,
+        spans: &[bytes::Bytes],
+    ) -> Result<SendResult, ExportError> {
         self.requests.send(spans.len()).unwrap();
         Ok(self.outcomes.recv().await.unwrap())
     }
@@ -32,7 +36,7 @@ impl Transport for Puppet {
 fn puppet() -> (
     Exporter,
     std::sync::mpsc::Receiver<usize>,
-    mpsc::UnboundedSender<Outcome>,
+    mpsc::UnboundedSender<SendResult>,
 ) {
     let (requests, request_sizes) = std::sync::mpsc::channel();
     let (answers, outcomes) = mpsc::unbounded_channel();
@@ -44,9 +48,9 @@ fn puppet() -> (
     (exporter, request_sizes, answers)
 }
 
-fn rejecting(rejected: usize, message: &str) -> Outcome {
+fn rejecting(rejected: usize, message: &str) -> SendResult {
     let message = message.to_owned();
-    Outcome::Answered { rejected, message }
+    SendResult::Answered { rejected, message }
 }
 
 fn span_of_size(number: u64, bytes: usize) -> Span<'static> {
@@ -159,11 +163,13 @@ fn spans_are_settled_only_when_all_before_them_are() {
 fn a_failure_after_a_split_keeps_the_count_of_what_arrived() {
     let (mut exporter, requests, answers) = puppet();
     (0..5).for_each(|number| exporter.send(span(number)).unwrap());
-    answers.send(Outcome::TooLarge(String::new())).unwrap();
+    answers.send(SendResult::TooLarge(String::new())).unwrap();
     answers.send(rejecting(0, "")).unwrap();
-    answers.send(Outcome::Unreachable(String::new())).unwrap();
     answers
-        .send(Outcome::Misconfigured("denied".to_owned()))
+        .send(SendResult::Unreachable(String::new()))
+        .unwrap();
+    answers
+        .send(SendResult::Misconfigured("denied".to_owned()))
         .unwrap();
     let delivery = exporter.finish();
     assert_eq!(Vec::from_iter(requests), [5, 2, 3, 3]);

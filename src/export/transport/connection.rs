@@ -3,22 +3,22 @@
 use std::error::Error;
 use std::iter;
 
-use super::Outcome;
+use super::SendResult;
 use crate::export::destination::Protocol;
 
 /// Reads the errors' text, because HTTP/2 passes on an I/O or TLS error only as a string.
-pub(super) fn diagnose(error: &(dyn Error + 'static), protocol: Protocol) -> Outcome {
+pub(super) fn diagnose(error: &(dyn Error + 'static), protocol: Protocol) -> SendResult {
     let chain = chain(error);
     let says = |phrases: &[&str]| {
         (chain.iter()).any(|text| phrases.iter().any(|phrase| text.contains(phrase)))
     };
     let detail = root_cause(error);
-    let misconfigured = |advice: &str| Outcome::Misconfigured(format!("{advice} ({detail})"));
-    let unreachable = |advice: &str| Outcome::Unreachable(format!("{advice} ({detail})"));
+    let misconfigured = |advice: &str| SendResult::Misconfigured(format!("{advice} ({detail})"));
+    let unreachable = |advice: &str| SendResult::Unreachable(format!("{advice} ({detail})"));
     let other_protocol = other_protocol(protocol);
 
     if says(&["Connection refused", "actively refused"]) {
-        Outcome::Unreachable("connection refused: nothing is listening there".to_owned())
+        SendResult::Unreachable("connection refused: nothing is listening there".to_owned())
     } else if says(&["dns error"]) {
         unreachable("the host name does not resolve")
     } else if says(&["tcp connect error"]) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Outcome, Transport};
+use super::{SendResult, Transport};
 use crate::export::encode::json::{JsonEncoder, write_line};
 use crate::export::error::ExportError;
 use crate::model::span::Resource;
@@ -63,12 +63,16 @@ impl FileTransport {
 impl Transport for FileTransport {
     type Encoder = JsonEncoder;
 
-    async fn send(&mut self, resource: &Resource, spans: &[Bytes]) -> Result<Outcome, ExportError> {
+    async fn send(
+        &mut self,
+        resource: &Resource,
+        spans: &[Bytes],
+    ) -> Result<SendResult, ExportError> {
         self.line.clear();
         write_line(&mut self.line, resource, spans)
             .and_then(|()| self.output.write(&self.line))
             .map_err(|cause| self.error(cause))?;
-        Ok(Outcome::ACCEPTED)
+        Ok(SendResult::ACCEPTED)
     }
 
     fn close(&mut self) -> Result<(), ExportError> {

@@ -16,7 +16,7 @@ use tonic_prost::ProstCodec;
 use tonic_types::StatusExt;
 
 use super::connection::{diagnose, root_cause};
-use super::{Outcome, Transport, USER_AGENT, says_too_large};
+use super::{SendResult, Transport, USER_AGENT, says_too_large};
 use crate::export::destination::{Compression, Network, Protocol};
 use crate::export::encode::protobuf::{ProtobufEncoder, Request};
 use crate::export::error::ExportError;
@@ -63,7 +63,11 @@ impl GrpcTransport {
 impl Transport for GrpcTransport {
     type Encoder = ProtobufEncoder;
 
-    async fn send(&mut self, resource: &Resource, spans: &[Bytes]) -> Result<Outcome, ExportError> {
+    async fn send(
+        &mut self,
+        resource: &Resource,
+        spans: &[Bytes],
+    ) -> Result<SendResult, ExportError> {
         let mut client = self.client.take().unwrap_or_else(|| self.new_client());
         if let Err(error) = client.ready().await {
             return Ok(diagnose(&error, Protocol::Grpc));
@@ -88,7 +92,7 @@ impl Transport for GrpcTransport {
 }
 
 /// Follows the table under "Failures" in the OTLP specification.
-fn classify(status: &Status) -> Outcome {
+fn classify(status: &Status) -> SendResult {
     let (code, message) = (status.code(), status.message());
     let cause = match message {
         "" => format!("gRPC {code:?}"),
@@ -100,28 +104,28 @@ fn classify(status: &Status) -> Outcome {
     if let Some(http_status) = plain_http_status(message) {
         let cause = format!("HTTP {http_status} instead of a gRPC answer");
         return match http_status {
-            429 | 502..=504 => Outcome::Busy { cause, delay },
-            413 => Outcome::TooLarge(cause),
-            401 | 403 | 407 => Outcome::access_denied(&cause),
-            500 => Outcome::Refused(cause),
-            _ => Outcome::wrong_service(Protocol::Grpc, &cause),
+            429 | 502..=504 => SendResult::Busy { cause, delay },
+            413 => SendResult::TooLarge(cause),
+            401 | 403 | 407 => SendResult::access_denied(&cause),
+            500 => SendResult::Refused(cause),
+            _ => SendResult::wrong_service(Protocol::Grpc, &cause),
         };
     }
     match code {
-        _ if retry_info.is_none() && says_too_large(message) => Outcome::TooLarge(cause),
+        _ if retry_info.is_none() && says_too_large(message) => SendResult::TooLarge(cause),
         Code::Cancelled
         | Code::DeadlineExceeded
         | Code::Aborted
         | Code::OutOfRange
         | Code::Unavailable
-        | Code::DataLoss => Outcome::Busy { cause, delay },
-        Code::ResourceExhausted if retry_info.is_some() => Outcome::Busy { cause, delay },
+        | Code::DataLoss => SendResult::Busy { cause, delay },
+        Code::ResourceExhausted if retry_info.is_some() => SendResult::Busy { cause, delay },
         Code::Unknown if message.starts_with("protocol error: missing grpc-status trailer") => {
-            Outcome::Unreachable(cause)
+            SendResult::Unreachable(cause)
         }
-        Code::Unauthenticated | Code::PermissionDenied => Outcome::access_denied(&cause),
-        Code::Unimplemented | Code::NotFound => Outcome::wrong_service(Protocol::Grpc, &cause),
-        _ => Outcome::Refused(cause),
+        Code::Unauthenticated | Code::PermissionDenied => SendResult::access_denied(&cause),
+        Code::Unimplemented | Code::NotFound => SendResult::wrong_service(Protocol::Grpc, &cause),
+        _ => SendResult::Refused(cause),
     }
 }
 
@@ -149,7 +153,7 @@ mod tests {
     fn retries_exactly_the_codes_of_the_specification() {
         let retried: Vec<_> = (1..=16)
             .map(Code::from_i32)
-            .filter(|&code| matches!(classify(&Status::new(code, "")), Outcome::Busy { .. }))
+            .filter(|&code| matches!(classify(&Status::new(code, "")), SendResult::Busy { .. }))
             .collect();
         use Code::*;
         assert_eq!(
@@ -173,14 +177,14 @@ mod tests {
         let cause = "gRPC ResourceExhausted: slow down".to_owned();
         assert_eq!(
             classify(&throttled),
-            Outcome::Busy {
+            SendResult::Busy {
                 cause: cause.clone(),
                 delay
             }
         );
         assert_eq!(
             classify(&Status::resource_exhausted("slow down")),
-            Outcome::Refused(cause)
+            SendResult::Refused(cause)
         );
     }
 
@@ -192,7 +196,7 @@ mod tests {
             Status::unknown("grpc-status header missing, mapped from HTTP status code 413"),
         ] {
             assert!(
-                matches!(classify(&status), Outcome::TooLarge(_)),
+                matches!(classify(&status), SendResult::TooLarge(_)),
                 "{status}"
             );
         }

@@ -16,7 +16,7 @@ use prost::Message;
 use url::Url;
 
 use super::connection::{diagnose, root_cause};
-use super::{Outcome, Transport, USER_AGENT, http_answer};
+use super::{SendResult, Transport, USER_AGENT, http_answer};
 use crate::export::destination::{Compression, Network, Protocol};
 use crate::export::encode::protobuf::Request;
 use crate::export::encode::sdk::{SdkEncoder, sdk_resource};
@@ -53,11 +53,11 @@ impl Transport for HttpTransport {
         &mut self,
         resource: &Resource,
         spans: &[SpanData],
-    ) -> Result<Outcome, ExportError> {
+    ) -> Result<SendResult, ExportError> {
         self.exporter.set_resource(&sdk_resource(resource));
         let result = self.exporter.export(spans.to_vec()).await;
         Ok(self.client.swap_outcome(None).unwrap_or_else(|| {
-            Outcome::Misconfigured(format!("the request could not be built: {result:?}"))
+            SendResult::Misconfigured(format!("the request could not be built: {result:?}"))
         }))
     }
 }
@@ -70,7 +70,7 @@ struct Client {
     url: Url,
     headers: HeaderMap,
     compression: Compression,
-    outcome: Mutex<Option<Outcome>>,
+    outcome: Mutex<Option<SendResult>>,
 }
 
 impl Client {
@@ -112,7 +112,7 @@ impl Client {
         Ok(gzip.finish()?)
     }
 
-    async fn post(&self, body: Vec<u8>) -> reqwest::Result<Outcome> {
+    async fn post(&self, body: Vec<u8>) -> reqwest::Result<SendResult> {
         let request = self
             .http
             .post(self.url.clone())
@@ -131,7 +131,7 @@ impl Client {
         ))
     }
 
-    fn swap_outcome(&self, outcome: Option<Outcome>) -> Option<Outcome> {
+    fn swap_outcome(&self, outcome: Option<SendResult>) -> Option<SendResult> {
         let mut slot = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
         std::mem::replace(&mut slot, outcome)
     }

@@ -7,15 +7,15 @@ use http::{HeaderMap, StatusCode};
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
 use prost::Message;
 
-use super::{Outcome, says_too_large};
+use super::{SendResult, says_too_large};
 use crate::export::destination::Protocol;
 
-pub(super) fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Outcome {
+pub(super) fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> SendResult {
     let content_type = header(headers, CONTENT_TYPE);
     if status.is_success() {
         // Jaeger's UI port answers any path with 200 and its page.
         return success(content_type, body).unwrap_or_else(|| {
-            Outcome::wrong_service(
+            SendResult::wrong_service(
                 Protocol::Http,
                 &format!("HTTP {status} with {content_type:?} content"),
             )
@@ -27,26 +27,26 @@ pub(super) fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> 
         message => format!("HTTP {status}: {message}"),
     };
     match status.as_u16() {
-        429 | 502..=504 => Outcome::Busy {
+        429 | 502..=504 => SendResult::Busy {
             cause,
             delay: retry_after(header(headers, RETRY_AFTER), SystemTime::now()),
         },
-        413 => Outcome::TooLarge(cause),
-        400 if says_too_large(&cause) => Outcome::TooLarge(cause),
-        400 if String::from_utf8_lossy(body).contains("HTTPS") => Outcome::Misconfigured(format!(
-            "the server expects TLS; try https:// instead of http:// ({cause})"
-        )),
-        401 | 403 | 407 => Outcome::access_denied(&cause),
-        300..=399 => Outcome::Misconfigured(format!(
+        413 => SendResult::TooLarge(cause),
+        400 if says_too_large(&cause) => SendResult::TooLarge(cause),
+        400 if String::from_utf8_lossy(body).contains("HTTPS") => SendResult::Misconfigured(
+            format!("the server expects TLS; try https:// instead of http:// ({cause})"),
+        ),
+        401 | 403 | 407 => SendResult::access_denied(&cause),
+        300..=399 => SendResult::Misconfigured(format!(
             "redirects are not followed; the server points to {} (HTTP {status})",
             header(headers, LOCATION)
         )),
-        404 | 405 | 415 | 501 | 505 => Outcome::wrong_service(Protocol::Http, &cause),
-        _ => Outcome::Refused(cause),
+        404 | 405 | 415 | 501 | 505 => SendResult::wrong_service(Protocol::Http, &cause),
+        _ => SendResult::Refused(cause),
     }
 }
 
-fn success(content_type: &str, body: &[u8]) -> Option<Outcome> {
+fn success(content_type: &str, body: &[u8]) -> Option<SendResult> {
     if content_type.contains("html") || content_type.contains("grpc") {
         None
     } else if content_type.contains("json") && !body.is_empty() {
@@ -54,12 +54,12 @@ fn success(content_type: &str, body: &[u8]) -> Option<Outcome> {
     } else {
         ExportTraceServiceResponse::decode(body)
             .ok()
-            .map(Outcome::from)
+            .map(SendResult::from)
     }
 }
 
 /// Some servers answer protobuf with JSON. opentelemetry-proto cannot read its quoted integers.
-fn json_success(body: &[u8]) -> Option<Outcome> {
+fn json_success(body: &[u8]) -> Option<SendResult> {
     let answer: serde_json::Value = serde_json::from_slice(body).ok()?;
     let partial = &answer["partialSuccess"];
     let rejected = match &partial["rejectedSpans"] {
@@ -70,7 +70,7 @@ fn json_success(body: &[u8]) -> Option<Outcome> {
         .as_str()
         .unwrap_or_default()
         .to_owned();
-    Some(Outcome::Answered { rejected, message })
+    Some(SendResult::Answered { rejected, message })
 }
 
 fn error_message(content_type: &str, body: &[u8]) -> String {
@@ -104,7 +104,7 @@ fn header(headers: &HeaderMap, name: HeaderName) -> &str {
 mod tests {
     use super::*;
 
-    fn answer(status: u16, content_type: &str, body: &str) -> Outcome {
+    fn answer(status: u16, content_type: &str, body: &str) -> SendResult {
         let headers = HeaderMap::from_iter([(CONTENT_TYPE, content_type.parse().unwrap())]);
         classify(
             StatusCode::from_u16(status).unwrap(),
@@ -116,18 +116,18 @@ mod tests {
     #[test]
     fn retries_exactly_the_codes_of_the_specification() {
         let retried: Vec<_> = (100..600)
-            .filter(|&status| matches!(answer(status, "", ""), Outcome::Busy { .. }))
+            .filter(|&status| matches!(answer(status, "", ""), SendResult::Busy { .. }))
             .collect();
         assert_eq!(retried, [429, 502, 503, 504]);
     }
 
     #[test]
     fn a_json_answer_is_read_too() {
-        assert_eq!(answer(200, "application/json", "{}"), Outcome::ACCEPTED);
+        assert_eq!(answer(200, "application/json", "{}"), SendResult::ACCEPTED);
         for count in ["5", "\"5\""] {
             let body =
                 format!(r#"{{"partialSuccess":{{"rejectedSpans":{count},"errorMessage":"old"}}}}"#);
-            let expected = Outcome::Answered {
+            let expected = SendResult::Answered {
                 rejected: 5,
                 message: "old".to_owned(),
             };
@@ -143,7 +143,10 @@ mod tests {
             ("application/json", "{"),
         ] {
             assert!(
-                matches!(answer(200, content_type, body), Outcome::Misconfigured(_)),
+                matches!(
+                    answer(200, content_type, body),
+                    SendResult::Misconfigured(_)
+                ),
                 "{body}"
             );
         }
@@ -154,13 +157,16 @@ mod tests {
         let bad_request = |body| answer(400, "text/plain", body);
         assert!(matches!(
             bad_request("http: request body too large"),
-            Outcome::TooLarge(_)
+            SendResult::TooLarge(_)
         ));
         assert!(matches!(
             bad_request("Client sent an HTTP request to an HTTPS server."),
-            Outcome::Misconfigured(_)
+            SendResult::Misconfigured(_)
         ));
-        assert!(matches!(bad_request("invalid span"), Outcome::Refused(_)));
+        assert!(matches!(
+            bad_request("invalid span"),
+            SendResult::Refused(_)
+        ));
     }
 
     #[test]

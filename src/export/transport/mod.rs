@@ -28,7 +28,7 @@ pub(super) trait Transport: Send + 'static {
         &mut self,
         resource: &Resource,
         spans: &[Encoded<Self>],
-    ) -> Result<Outcome, ExportError>;
+    ) -> Result<SendResult, ExportError>;
 
     /// Called after the last request of a finished export.
     fn close(&mut self) -> Result<(), ExportError> {
@@ -38,7 +38,7 @@ pub(super) trait Transport: Send + 'static {
 
 /// Every text here may quote the server, so it is not yet safe to print.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum SendResult {
     /// Success, in whole or in part. OTLP forbids retrying the rejected part.
     Answered {
         rejected: usize,
@@ -58,7 +58,7 @@ pub(super) enum Outcome {
     Misconfigured(String),
 }
 
-impl Outcome {
+impl SendResult {
     const ACCEPTED: Self = Self::Answered {
         rejected: 0,
         message: String::new(),
@@ -78,7 +78,7 @@ impl Outcome {
     }
 }
 
-impl From<ExportTraceServiceResponse> for Outcome {
+impl From<ExportTraceServiceResponse> for SendResult {
     fn from(response: ExportTraceServiceResponse) -> Self {
         let partial = response.partial_success.unwrap_or_default();
         Self::Answered {

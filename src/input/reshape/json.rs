@@ -251,10 +251,10 @@ impl Scanner {
             return Some(());
         }
         let text = self.copy.split_off(closed.start);
-        let is_husk = closed.has_lost_elements && !is_log_like(&text);
+        let is_emptied = closed.has_lost_elements && !is_log_like(&text);
         if std::mem::take(&mut self.is_oversized) {
             entries.push(Entry::oversized(closed.place));
-        } else if !is_husk {
+        } else if !is_emptied {
             let was_one_line =
                 !self.is_open() && !closed.has_lost_elements && closed.place == *place;
             let text = match self.open.iter().rfind(|container| !container.is_array) {

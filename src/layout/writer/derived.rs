@@ -3,7 +3,7 @@
 use super::{Parent, SpanSink, SpanWriter, with_length};
 use crate::layout::attributes::{self, KIND, TIMING};
 use crate::model::finding::{
-    Boot, Bootstrap, Chapter, Episode, Incident, Milestone, Outcome, Stall,
+    Boot, BootWindow, Bootstrap, Burst, Incident, Milestone, Outcome, Stall,
 };
 use crate::model::id::Id;
 use crate::model::operation::Timing;
@@ -16,17 +16,12 @@ impl<S: SpanSink> SpanWriter<S> {
     pub(in crate::layout) fn stall(
         &mut self,
         stall: &Stall,
-        episode: &Episode,
+        burst: &Burst,
         parent: Option<&Parent>,
         links: Vec<SpanRef>,
     ) -> Parent {
-        let members = || {
-            stall
-                .members
-                .iter()
-                .map(|&index| &episode.operations[index])
-        };
-        let requests = members().filter(|slow| !slow.operation.kind.is_etcd());
+        let members = || stall.members.iter().map(|&index| &burst.operations[index]);
+        let requests = members().filter(|placed| !placed.operation.kind.is_etcd());
         let Some(speaker) = requests.clone().next().or(members().next()) else {
             return Parent {
                 id: self.reference(stall.id, parent),
@@ -178,13 +173,13 @@ impl<S: SpanSink> SpanWriter<S> {
 
     pub(in crate::layout) fn settling(
         &mut self,
-        chapter: &Chapter,
+        window: &BootWindow,
         links: impl Iterator<Item = SpanRef>,
     ) -> Option<Parent> {
-        let bootstrap = &chapter.bootstrap;
+        let bootstrap = &window.bootstrap;
         let (id, times) = (
             Id::of("settling").id(bootstrap.id).finish(),
-            (bootstrap.end, chapter.settled?),
+            (bootstrap.end, window.settled?),
         );
         let mut span = self.derived(
             "settling",
@@ -194,7 +189,7 @@ impl<S: SpanSink> SpanWriter<S> {
             Timing::Inferred,
             None,
         );
-        span.events = chapter
+        span.events = window
             .milestones
             .iter()
             .filter(|milestone| milestone.time > bootstrap.end)

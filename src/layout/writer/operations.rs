@@ -4,30 +4,30 @@ use std::borrow::Cow;
 
 use super::{Parent, SpanSink, SpanWriter, with_length};
 use crate::layout::attributes;
-use crate::model::finding::{Join, Relation, Slow};
+use crate::model::finding::{Join, PlacedOperation, Relation};
 use crate::model::operation::NodeKind;
 use crate::model::span::{Role, Span, SpanRef};
 use crate::model::time::Nanos;
 
 impl<S: SpanSink> SpanWriter<S> {
-    /// The node that `operations[index]` was joined to, as written. `home` gives the parent of a
+    /// The node that `operations[index]` was joined to, as written. `container` gives the parent of a
     /// top operation.
     pub(in crate::layout) fn join_target(
         &self,
-        operations: &[Slow],
+        operations: &[PlacedOperation],
         index: usize,
         join: Join,
-        home: &impl Fn(usize) -> Option<Parent>,
+        container: &impl Fn(usize) -> Option<Parent>,
     ) -> Parent {
         let host = join.parent_of(index);
-        let above = self.parent_of(operations, host, home);
-        let slow = &operations[host];
-        let (start, end) = fitted(slow, join.node, above.as_ref());
-        let span_id = slow.id.salted(self.settings.salt).span(join.node);
+        let above = self.parent_of(operations, host, container);
+        let placed = &operations[host];
+        let (start, end) = fitted(placed, join.node, above.as_ref());
+        let span_id = placed.id.salted(self.settings.salt).span(join.node);
         Parent {
             id: SpanRef {
                 span_id,
-                ..self.reference(slow.id, above.as_ref())
+                ..self.reference(placed.id, above.as_ref())
             },
             start,
             end,
@@ -36,42 +36,42 @@ impl<S: SpanSink> SpanWriter<S> {
 
     fn parent_of(
         &self,
-        operations: &[Slow],
+        operations: &[PlacedOperation],
         index: usize,
-        home: &impl Fn(usize) -> Option<Parent>,
+        container: &impl Fn(usize) -> Option<Parent>,
     ) -> Option<Parent> {
         match operations[index].relation {
-            Relation::Nested(join) => Some(self.join_target(operations, index, join, home)),
-            _ => home(index),
+            Relation::Nested(join) => Some(self.join_target(operations, index, join, container)),
+            _ => container(index),
         }
     }
 
     /// Writes one operation with its steps. Those joined to it are written by their own call.
     pub(in crate::layout) fn operation(
         &mut self,
-        operations: &[Slow],
+        operations: &[PlacedOperation],
         index: usize,
-        home: &impl Fn(usize) -> Option<Parent>,
+        container: &impl Fn(usize) -> Option<Parent>,
         link: Option<SpanRef>,
     ) {
-        let slow = &operations[index];
-        let (join, served) = match slow.relation {
+        let placed = &operations[index];
+        let (join, served) = match placed.relation {
             Relation::Absorbed => return,
             Relation::Alone | Relation::Skewed => (None, None),
             Relation::Nested(join) => (Some(join), None),
             Relation::Outlives(join) => (
                 Some(join),
-                Some(self.join_target(operations, index, join, home).id),
+                Some(self.join_target(operations, index, join, container).id),
             ),
         };
-        let parent = self.parent_of(operations, index, home);
+        let parent = self.parent_of(operations, index, container);
         let (id, trace_id) = (
-            slow.id.salted(self.settings.salt),
-            self.reference(slow.id, parent.as_ref()).trace_id,
+            placed.id.salted(self.settings.salt),
+            self.reference(placed.id, parent.as_ref()).trace_id,
         );
-        let (operation, resource) = (&slow.operation, self.resource(&slow.process));
+        let (operation, resource) = (&placed.operation, self.resource(&placed.process));
         for (at, node) in operation.nodes.iter().enumerate() {
-            let (start, end) = fitted(slow, at, parent.as_ref());
+            let (start, end) = fitted(placed, at, parent.as_ref());
             let mut span = Span {
                 resource: resource.clone(),
                 id: SpanRef {
@@ -104,15 +104,15 @@ impl<S: SpanSink> SpanWriter<S> {
 }
 
 /// The times of a node, with its operation fitted inside `parent`.
-fn fitted(slow: &Slow, node: usize, parent: Option<&Parent>) -> (Nanos, Nanos) {
+fn fitted(placed: &PlacedOperation, node: usize, parent: Option<&Parent>) -> (Nanos, Nanos) {
     let fit = |offset: Nanos| {
-        parent.map_or(slow.start + offset, |parent| {
-            (slow.start + offset).clamp(parent.start, parent.end)
+        parent.map_or(placed.start + offset, |parent| {
+            (placed.start + offset).clamp(parent.start, parent.end)
         })
     };
-    let own = &slow.operation.nodes[node];
+    let own = &placed.operation.nodes[node];
     with_length(fit(own.start), fit(own.end), || match own.kind {
         NodeKind::Root => parent.map(|parent| parent.end),
-        _ => Some(fitted(slow, own.parent, parent).1),
+        _ => Some(fitted(placed, own.parent, parent).1),
     })
 }

@@ -66,16 +66,19 @@ impl Calendar {
         match stamp {
             Stamp::Yearless(stamp) => self.year(stamp, tally).map(Stamp::Wall),
             Stamp::TimeOfDay(time) => {
-                let witness = record.witness.and_then(|witness| match witness {
-                    Stamp::Yearless(stamp) => self.year(stamp, tally),
-                    dated => wall_of(dated),
-                });
+                let wrapper_stamp =
+                    record
+                        .wrapper_stamp
+                        .and_then(|wrapper_stamp| match wrapper_stamp {
+                            Stamp::Yearless(stamp) => self.year(stamp, tally),
+                            dated => wall_of(dated),
+                        });
                 // A container's clock is often UTC whatever the zone of its runtime's stamps.
-                let in_utc = match record.witness {
+                let in_utc = match record.wrapper_stamp {
                     Some(Stamp::Instant { time, .. }) => Some(Wall(time)),
                     _ => None,
                 };
-                [self.neighbour, witness, in_utc]
+                [self.neighbour, wrapper_stamp, in_utc]
                     .into_iter()
                     .flatten()
                     .find_map(|near| day_near(time, near))

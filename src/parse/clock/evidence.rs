@@ -38,7 +38,11 @@ pub(crate) fn first_date(records: &[Record]) -> Option<Wall> {
     let own = records
         .iter()
         .find_map(|record| wall_of(record.entry.started));
-    own.or_else(|| records.iter().find_map(|record| wall_of(record.witness?)))
+    own.or_else(|| {
+        records
+            .iter()
+            .find_map(|record| wall_of(record.wrapper_stamp?))
+    })
 }
 
 pub(super) fn wall_of(stamp: Stamp) -> Option<Wall> {

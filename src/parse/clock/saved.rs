@@ -6,13 +6,16 @@ use crate::model::time::Wall;
 
 impl Clock {
     pub fn save(&self) -> proto::Calendar {
-        let zones = self.zone.witnessed.iter();
+        let zones = self.zone.by_wrapper.iter();
         proto::Calendar {
             date: self.calendar.near.map(|wall| wall.0),
             date_by_flag: self.calendar.near_flag.map(|wall| wall.0),
             last_stamp: self.calendar.neighbour.map(|wall| wall.0),
             zones: zones
-                .map(|(&label, &offset)| proto::WitnessedZone { label, offset })
+                .map(|(&prefix_hash, &offset)| proto::WrapperZone {
+                    prefix_hash,
+                    offset,
+                })
                 .collect(),
             follows_etcd: self.zone.follows_etcd,
             last_time: self.zone.last,
@@ -24,7 +27,7 @@ impl Clock {
         self.calendar.near_flag = calendar.date_by_flag.map(Wall);
         self.calendar.neighbour = calendar.last_stamp.map(Wall);
         let zones = calendar.zones.iter();
-        self.zone.witnessed = zones.map(|zone| (zone.label, zone.offset)).collect();
+        self.zone.by_wrapper = zones.map(|zone| (zone.prefix_hash, zone.offset)).collect();
         self.zone.follows_etcd = calendar.follows_etcd;
         self.zone.last = calendar.last_time;
     }

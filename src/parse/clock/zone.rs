@@ -6,17 +6,17 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use super::evidence::SharedEvidence;
 use crate::model::event::Record;
-use crate::model::limits::STREAMS;
+use crate::model::limits::WRITERS;
 use crate::model::tally::Tally;
 use crate::model::time::{DAY, HOUR, MINUTE, Nanos, SECOND, Stamp, Wall};
 
 /// A wrapper's stamp follows the record's by no more than this, or precedes it by being cut.
-pub(super) const WITNESS_LAG: Nanos = 2 * SECOND;
+pub(super) const WRAPPER_LAG: Nanos = 2 * SECOND;
 
 pub(super) struct Zone {
     flag: Option<TimeZone>,
-    /// By label: the offset that wrappers showed, or none if their stamps say nothing.
-    pub witnessed: HashMap<u64, Option<Nanos>>,
+    /// By prefix hash: the offset that wrappers showed, or none if their stamps say nothing.
+    pub by_wrapper: HashMap<u64, Option<Nanos>>,
     /// Whether the paired etcd's offsets apply, once decided.
     pub follows_etcd: Option<bool>,
     /// The time of the last event.
@@ -27,7 +27,7 @@ impl Zone {
     pub fn new(flag: Option<TimeZone>) -> Zone {
         Zone {
             flag,
-            witnessed: HashMap::new(),
+            by_wrapper: HashMap::new(),
             follows_etcd: None,
             last: 0,
         }
@@ -35,29 +35,33 @@ impl Zone {
 
     /// A wrapper's stamps give the zone if most of them agree. A CI job's stamps, which tell when
     /// a log was printed, do not.
-    pub fn hear_witnesses(&mut self, records: &[Record]) {
+    pub fn learn_from_wrappers(&mut self, records: &[Record]) {
         let mut votes: HashMap<u64, Vec<Option<Nanos>>> = HashMap::new();
         for record in records {
             if let Some(difference) = zone_difference(record)
-                && !self.witnessed.contains_key(&record.entry.process.label)
+                && !self
+                    .by_wrapper
+                    .contains_key(&record.entry.process.prefix_hash)
             {
                 votes
-                    .entry(record.entry.process.label)
+                    .entry(record.entry.process.prefix_hash)
                     .or_default()
                     .push(as_offset(difference));
             }
         }
-        if self.witnessed.len() > STREAMS {
-            self.witnessed.clear();
+        if self.by_wrapper.len() > WRITERS {
+            self.by_wrapper.clear();
         }
-        for (label, votes) in votes {
+        for (prefix_hash, votes) in votes {
             let first = votes.iter().flatten().next().copied();
             let agreeing = votes
                 .iter()
                 .flatten()
                 .filter(|vote| first.is_some_and(|first| (*vote - first).abs() % HOUR == 0));
-            self.witnessed
-                .insert(label, first.filter(|_| 2 * agreeing.count() > votes.len()));
+            self.by_wrapper.insert(
+                prefix_hash,
+                first.filter(|_| 2 * agreeing.count() > votes.len()),
+            );
         }
     }
 
@@ -85,7 +89,7 @@ impl Zone {
                 AmbiguousOffset::Fold { before, after } => unfold(nanos(before), nanos(after)),
             };
         }
-        if let Some(Some(known)) = self.witnessed.get_mut(&record.entry.process.label) {
+        if let Some(Some(known)) = self.by_wrapper.get_mut(&record.entry.process.prefix_hash) {
             let seen = zone_difference(record).and_then(as_offset);
             *known = seen
                 .filter(|seen| (seen - *known).abs() <= HOUR)
@@ -138,7 +142,11 @@ fn zone_difference(record: &Record) -> Option<Nanos> {
     let Stamp::Wall(local) = record.entry.logged else {
         return None;
     };
-    match (record.entry.started, record.witness, &record.entry.content) {
+    match (
+        record.entry.started,
+        record.wrapper_stamp,
+        &record.entry.content,
+    ) {
         (
             Stamp::Instant {
                 offset: Some(offset),
@@ -155,5 +163,5 @@ fn zone_difference(record: &Record) -> Option<Nanos> {
 fn as_offset(difference: Nanos) -> Option<Nanos> {
     const QUARTER: Nanos = 15 * MINUTE;
     let offset = (difference + QUARTER / 2).div_euclid(QUARTER) * QUARTER;
-    ((difference - offset).abs() <= WITNESS_LAG && offset.abs() <= 14 * HOUR).then_some(offset)
+    ((difference - offset).abs() <= WRAPPER_LAG && offset.abs() <= 14 * HOUR).then_some(offset)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::words;
 use crate::layout::attributes;
-use crate::model::finding::Slow;
+use crate::model::finding::PlacedOperation;
 use crate::model::span::Value;
 use crate::summary::proto::Part;
 use crate::summary::ranking::{client_of, row_name};
@@ -57,14 +57,14 @@ struct Excerpt {
 }
 
 impl Request {
-    pub fn new(operations: &[Slow], top: usize, joined: &[usize]) -> Request {
-        let slow = &operations[top];
+    pub fn new(operations: &[PlacedOperation], top: usize, joined: &[usize]) -> Request {
+        let placed = &operations[top];
         let (described, nodes) = describe(operations, top, joined, SPANS);
         let root = Part {
             name: described.name,
             duration_ms: described.duration_ms,
-            timing: slow.operation.nodes[0].timing.name().to_owned(),
-            error: slow.operation.error(0).unwrap_or_default().to_owned(),
+            timing: placed.operation.nodes[0].timing.name().to_owned(),
+            error: placed.operation.error(0).unwrap_or_default().to_owned(),
             ..Part::default()
         };
         let parts = std::iter::once((root, (top, 0))).chain(described.parts.into_iter().zip(nodes));
@@ -84,14 +84,14 @@ impl Request {
             cut: excerpt.is_cut,
         }));
         let ranked = |name: Option<&str>| {
-            name.filter(|_| !slow.operation.kind.is_etcd())
+            name.filter(|_| !placed.operation.kind.is_etcd())
                 .map(|name| words::name(row_name(name)))
         };
         Request {
-            start: milliseconds(slow.start),
+            start: milliseconds(placed.start),
             service: words::name(&described.service),
-            client: ranked(client_of(slow)),
-            resource: ranked(slow.operation.resource()),
+            client: ranked(client_of(placed)),
+            resource: ranked(placed.operation.resource()),
             target: words::value(&described.target),
             unlogged: described.unlogged_ms,
             spans_left_out: all().map(|operation| operation.nodes.len()).sum::<usize>()
@@ -108,7 +108,7 @@ impl Request {
 }
 
 impl Span {
-    fn new(part: Part, slow: &Slow, node: usize) -> Span {
+    fn new(part: Part, placed: &PlacedOperation, node: usize) -> Span {
         let text = |(key, value): (&str, Value<'_>)| {
             let value = match value {
                 Value::Text(text) => words::value(&text),
@@ -123,10 +123,10 @@ impl Span {
             offset: part.offset_ms,
             length: part.duration_ms,
             timing: part.timing,
-            etcd: slow.operation.kind.is_etcd(),
+            etcd: placed.operation.kind.is_etcd(),
             error: words::value(&part.error),
             join: part.join,
-            attributes: attributes::of_node(&slow.operation, node)
+            attributes: attributes::of_node(&placed.operation, node)
                 .into_iter()
                 .map(text)
                 .collect(),

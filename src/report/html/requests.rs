@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use super::activity::Activity;
 use super::request::Request;
-use crate::model::finding::{Chapter, Episode, Incident, Joined, Observer};
+use crate::model::finding::{BootWindow, Burst, Incident, Joined, Observer};
 use crate::model::time::Nanos;
 
 /// The rest of a page takes less than 2 MB, which keeps the whole under 5 MB.
@@ -74,24 +74,24 @@ impl Observer for Requests {
         true
     }
 
-    fn episode(&mut self, episode: &Episode, _: bool) {
-        for stall in &episode.stalls {
+    fn burst(&mut self, burst: &Burst, _: bool) {
+        for stall in &burst.stalls {
             self.stalls
                 .push(Reverse((stall.end - stall.start, stall.start)));
             if self.stalls.len() > STALLS {
                 self.stalls.pop();
             }
         }
-        let operations = &episode.operations;
+        let operations = &burst.operations;
         let joined = Joined::new(operations);
-        for (index, slow) in operations
+        for (index, placed) in operations
             .iter()
             .enumerate()
-            .filter(|(_, slow)| slow.is_top())
+            .filter(|(_, placed)| placed.is_top())
         {
             self.offered += 1;
-            self.activity.add(slow.start);
-            let duration = slow.operation.duration();
+            self.activity.add(placed.start);
+            let duration = placed.operation.duration();
             if self.floor.is_none_or(|floor| duration > floor) {
                 let under: Vec<usize> = joined.under(index).collect();
                 self.keep(duration, Request::new(operations, index, &under));
@@ -101,5 +101,5 @@ impl Observer for Requests {
 
     fn incident(&mut self, _: &Incident, _: bool) {}
 
-    fn chapter(&mut self, _: &Chapter) {}
+    fn boot_window(&mut self, _: &BootWindow) {}
 }

@@ -3,7 +3,7 @@
 use super::finding;
 use crate::model::finding::IncidentKind;
 use crate::model::span::Value;
-use crate::summary::incidents::{Digest, Row};
+use crate::summary::incidents::{Digest, IncidentGroup};
 use crate::summary::proto::Finding;
 use crate::summary::units::{count, duration, milliseconds};
 
@@ -18,22 +18,22 @@ pub(super) fn findings(incidents: &Digest) -> Vec<Finding> {
             .of_kind(IncidentKind::EtcdUnreachable)
             .map(unreachable),
     );
-    let mut webhooks: Vec<&Row> = incidents.of_kind(IncidentKind::Webhook).collect();
+    let mut webhooks: Vec<&IncidentGroup> = incidents.of_kind(IncidentKind::Webhook).collect();
     webhooks.sort_by_key(|row| std::cmp::Reverse(row.count));
     verdict.extend(webhooks.into_iter().take(WEBHOOKS).map(webhook));
     verdict.extend(incidents.of_kind(IncidentKind::Exit).map(exit));
     verdict
 }
 
-fn length(row: &Row) -> String {
+fn length(row: &IncidentGroup) -> String {
     duration(milliseconds(row.example.end - row.example.start))
 }
 
-fn cited(topic: &str, text: String, row: &Row) -> Finding {
+fn cited(topic: &str, text: String, row: &IncidentGroup) -> Finding {
     finding(topic, text, [&row.example.position])
 }
 
-fn disk(row: &Row) -> Finding {
+fn disk(row: &IncidentGroup) -> Finding {
     let calls = count(row.count, "slow fdatasync call");
     cited(
         "disk",
@@ -45,7 +45,7 @@ fn disk(row: &Row) -> Finding {
     )
 }
 
-fn election(row: &Row) -> Finding {
+fn election(row: &IncidentGroup) -> Finding {
     cited(
         "election",
         format!(
@@ -56,7 +56,7 @@ fn election(row: &Row) -> Finding {
     )
 }
 
-fn unreachable(row: &Row) -> Finding {
+fn unreachable(row: &IncidentGroup) -> Finding {
     let (example, service) = (&row.example, &row.example.process.service);
     let text = format!(
         "{service} could not reach an etcd member: {}{}",
@@ -77,7 +77,7 @@ fn unreachable(row: &Row) -> Finding {
     )
 }
 
-fn webhook(row: &Row) -> Finding {
+fn webhook(row: &IncidentGroup) -> Finding {
     let failed_open = row
         .example
         .attributes
@@ -97,7 +97,7 @@ fn webhook(row: &Row) -> Finding {
     )
 }
 
-fn exit(row: &Row) -> Finding {
+fn exit(row: &IncidentGroup) -> Finding {
     let (service, words) = (
         &row.example.process.service,
         row.example.error.as_deref().unwrap_or_default(),

@@ -4,12 +4,12 @@ mod saved;
 
 use std::sync::Arc;
 
-use super::markers::{Match, Writer};
+use super::markers::{Author, Match};
 use super::service::{self, Evidence};
 use crate::frame::Wrapper;
 use crate::model::event::{Content, Entry, Marker, Record};
 use crate::model::id::Id;
-use crate::model::limits::STREAMS;
+use crate::model::limits::WRITERS;
 use crate::model::origin::{Origin, Position};
 use crate::model::process::{Component, ETCD, Process, RunKey, UNKNOWN_SERVICE};
 use crate::model::time::{HOUR, MINUTE, SECOND, Stamp};
@@ -24,28 +24,28 @@ const STEP_BACK_IN_BOOT: i64 = SECOND;
 const WATCHED: i64 = 30 * MINUTE;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct StreamKey {
-    pub label: u64,
+pub(super) struct WriterKey {
+    pub prefix_hash: u64,
     pub is_etcd: bool,
-    /// From a klog header or, for etcd, the journal. A record without one goes to the latest stream.
+    /// From a klog header or, for etcd, the journal. A record without one goes to the latest writer.
     pub pid: Option<i64>,
 }
 
 /// When a record was written, by its own stamp and by its wrapper's.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sighting {
+pub(super) struct LineTime {
     pub stamp: Stamp,
-    pub witness: Option<Stamp>,
+    pub wrapper_stamp: Option<Stamp>,
 }
 
-pub(super) struct Stream {
-    pub key: StreamKey,
+pub(super) struct Writer {
+    pub key: WriterKey,
     pub process: Arc<Process>,
     evidence: Evidence,
-    first: Option<Sighting>,
+    first: Option<LineTime>,
     first_position: Position,
-    last: Option<Sighting>,
-    is_last_reported: bool,
+    last: Option<LineTime>,
+    is_heartbeat_sent: bool,
     began: Option<Stamp>,
     /// Start-up lines seen that a process writes once.
     openings: Vec<&'static str>,
@@ -53,79 +53,79 @@ pub(super) struct Stream {
     pub is_running: bool,
 }
 
-pub(super) struct Streams {
+pub(super) struct Writers {
     input: u32,
     origin: Origin,
     /// The file's name, or the heading of the section being read.
     pub title: String,
     runs: u32,
     /// The latest used is last.
-    streams: Vec<Stream>,
+    writers: Vec<Writer>,
 }
 
-impl Streams {
-    pub fn new(input: u32, origin: Origin, title: String) -> Streams {
-        Streams {
+impl Writers {
+    pub fn new(input: u32, origin: Origin, title: String) -> Writers {
+        Writers {
             input,
             origin,
             title,
             runs: 0,
-            streams: Vec::new(),
+            writers: Vec::new(),
         }
     }
 
-    /// The stream of a record. `output` receives the last sign of any stream that this ends.
+    /// The writer of a record. `output` receives the last sign of any writer that this ends.
     pub fn select(
         &mut self,
-        key: StreamKey,
-        starts_over: impl Fn(&Stream) -> bool,
+        key: WriterKey,
+        starts_over: impl Fn(&Writer) -> bool,
         wrapper: &Wrapper<'_>,
         position: impl Fn() -> Position,
         output: &mut Vec<Record>,
-    ) -> &mut Stream {
-        let found = self.streams.iter().rposition(|stream| {
-            let known = stream.key;
-            (known.label, known.is_etcd) == (key.label, key.is_etcd)
+    ) -> &mut Writer {
+        let found = self.writers.iter().rposition(|writer| {
+            let known = writer.key;
+            (known.prefix_hash, known.is_etcd) == (key.prefix_hash, key.is_etcd)
                 && (key.pid.is_none() || known.pid == key.pid)
         });
         match found {
-            Some(index) if !starts_over(&self.streams[index]) => {
-                if index + 1 < self.streams.len() {
-                    self.streams[index..].rotate_left(1);
+            Some(index) if !starts_over(&self.writers[index]) => {
+                if index + 1 < self.writers.len() {
+                    self.writers[index..].rotate_left(1);
                 }
             }
             _ => {
-                if let Some(ended) = found.or((self.streams.len() == STREAMS).then_some(0)) {
-                    self.streams.remove(ended).report_last(output);
+                if let Some(ended) = found.or((self.writers.len() == WRITERS).then_some(0)) {
+                    self.writers.remove(ended).send_heartbeat(output);
                 }
-                let stream = self.start(key, wrapper, position());
-                self.streams.push(stream);
+                let writer = self.start(key, wrapper, position());
+                self.writers.push(writer);
             }
         }
-        self.streams
+        self.writers
             .last_mut()
-            .expect("the selected stream is last")
+            .expect("the selected writer is last")
     }
 
-    pub fn latest(&mut self, label: u64) -> Option<&mut Stream> {
-        self.streams
+    pub fn latest(&mut self, prefix_hash: u64) -> Option<&mut Writer> {
+        self.writers
             .iter_mut()
-            .rfind(|stream| stream.key.label == label)
+            .rfind(|writer| writer.key.prefix_hash == prefix_hash)
     }
 
-    pub fn report_last(&mut self, output: &mut Vec<Record>) {
-        self.streams
+    pub fn send_heartbeat(&mut self, output: &mut Vec<Record>) {
+        self.writers
             .iter_mut()
-            .for_each(|stream| stream.report_last(output));
+            .for_each(|writer| writer.send_heartbeat(output));
     }
 
-    pub fn report_watched(&mut self, output: &mut Vec<Record>) {
-        for stream in self.streams.iter_mut().filter(|stream| stream.is_watched()) {
-            stream.report_last(output);
+    pub fn send_watched_heartbeats(&mut self, output: &mut Vec<Record>) {
+        for writer in self.writers.iter_mut().filter(|writer| writer.is_watched()) {
+            writer.send_heartbeat(output);
         }
     }
 
-    fn start(&mut self, key: StreamKey, wrapper: &Wrapper<'_>, first_position: Position) -> Stream {
+    fn start(&mut self, key: WriterKey, wrapper: &Wrapper<'_>, first_position: Position) -> Writer {
         self.runs = self.runs.wrapping_add(1);
         let origin = wrapper.origin().or(&self.origin);
         let named = service::from_origin(&origin)
@@ -144,7 +144,7 @@ impl Streams {
                 input: self.input,
                 run: self.runs,
             },
-            label: key.label,
+            prefix_hash: key.prefix_hash,
             component: service::component(&service)
                 .filter(|component| (*component == Component::Etcd) == key.is_etcd),
             service,
@@ -152,14 +152,14 @@ impl Streams {
             instance: None,
             origin,
         };
-        Stream {
+        Writer {
             key,
             process: Arc::new(process),
             evidence,
             first: None,
             first_position,
             last: None,
-            is_last_reported: false,
+            is_heartbeat_sent: false,
             began: None,
             openings: Vec::new(),
             is_running: false,
@@ -167,14 +167,14 @@ impl Streams {
     }
 }
 
-impl Stream {
-    pub fn last(&self) -> Option<Sighting> {
+impl Writer {
+    pub fn last(&self) -> Option<LineTime> {
         self.last
     }
 
     pub fn steps_back_to(&self, stamp: Stamp) -> bool {
         // Across a change of month, `since` always reads forwards.
-        let is_later = |last: &Sighting| last.stamp.reading() > stamp.reading();
+        let is_later = |last: &LineTime| last.stamp.reading() > stamp.reading();
         let Some(last) = self.last.filter(is_later) else {
             return false;
         };
@@ -194,12 +194,12 @@ impl Stream {
         back.is_some_and(|back| back > least && !is_daylight_saving(back) && !is_new_year)
     }
 
-    /// Whether the line is another component's, in a stream that mixes several.
+    /// Whether the line is another component's, in a writer that mixes several.
     pub fn is_foreign(&self, found: &Match<'_>) -> bool {
         let is_mixed = self.evidence == Evidence::Host;
-        match found.row.writer {
-            Writer::Only(Component::Apiserver) => false,
-            Writer::Anyone => {
+        match found.row.author {
+            Author::Only(Component::Apiserver) => false,
+            Author::Anyone => {
                 is_mixed && found.row.marker == Marker::Begin && found.version.is_none()
             }
             _ => {
@@ -211,33 +211,33 @@ impl Stream {
 
     /// Whether the line shows that the process has started again.
     pub fn restarts_at(&self, found: &Match<'_>) -> bool {
-        let may_restart = self.evidence != Evidence::Host || found.row.writer != Writer::Anyone;
+        let may_restart = self.evidence != Evidence::Host || found.row.author != Author::Anyone;
         found.row.marker == Marker::Begin
             && may_restart
             && !self.is_foreign(found)
             && (self.is_running || self.openings.contains(&found.row.prefix))
     }
 
-    pub fn hear(&mut self, sighting: Sighting, output: &mut Vec<Record>) {
+    pub fn saw_line(&mut self, line_time: LineTime, output: &mut Vec<Record>) {
         if let Some(last) = self.last
-            && last.stamp.reading() / SECOND != sighting.stamp.reading() / SECOND
+            && last.stamp.reading() / SECOND != line_time.stamp.reading() / SECOND
             && self.is_watched()
         {
-            self.report_last(output);
+            self.send_heartbeat(output);
         }
         // etcd's offset from UTC is evidence for the logs beside it, on whatever line it changes.
-        let offset = |sighting: Sighting| match sighting.stamp {
+        let offset = |line_time: LineTime| match line_time.stamp {
             Stamp::Instant { offset, .. } => offset.unwrap_or(0),
             _ => 0,
         };
-        let changes_offset = self.last.map_or(0, offset) != offset(sighting);
+        let changes_offset = self.last.map_or(0, offset) != offset(line_time);
         if changes_offset {
-            self.report_last(output);
+            self.send_heartbeat(output);
         }
-        self.first.get_or_insert(sighting);
-        (self.last, self.is_last_reported) = (Some(sighting), false);
+        self.first.get_or_insert(line_time);
+        (self.last, self.is_heartbeat_sent) = (Some(line_time), false);
         if changes_offset {
-            self.report_last(output);
+            self.send_heartbeat(output);
         }
     }
 
@@ -246,14 +246,14 @@ impl Stream {
         age().is_some_and(|age| age < WATCHED)
     }
 
-    fn report_last(&mut self, output: &mut Vec<Record>) {
-        if let Some(last) = self.last.filter(|_| !self.is_last_reported) {
-            self.is_last_reported = true;
+    fn send_heartbeat(&mut self, output: &mut Vec<Record>) {
+        if let Some(last) = self.last.filter(|_| !self.is_heartbeat_sent) {
+            self.is_heartbeat_sent = true;
             output.push(self.record(
                 Id::default(),
                 last,
                 self.first_position.clone(),
-                Content::Heard,
+                Content::Heartbeat,
             ));
         }
     }
@@ -261,11 +261,11 @@ impl Stream {
     pub fn record(
         &self,
         id: Id,
-        sighting: Sighting,
+        line_time: LineTime,
         position: Position,
         content: Content,
     ) -> Record {
-        let (logged, process) = (sighting.stamp, self.process.clone());
+        let (logged, process) = (line_time.stamp, self.process.clone());
         Record {
             entry: Entry {
                 id,
@@ -275,15 +275,15 @@ impl Stream {
                 position,
                 content,
             },
-            witness: sighting.witness,
+            wrapper_stamp: line_time.wrapper_stamp,
         }
     }
 
     /// Takes in what a marker says of the process.
     pub fn learn(&mut self, found: &Match<'_>) {
-        let stated = match found.row.writer {
-            Writer::Only(component) => Some(component),
-            Writer::Controller if self.process.component.is_none() => {
+        let stated = match found.row.author {
+            Author::Only(component) => Some(component),
+            Author::Controller if self.process.component.is_none() => {
                 service::from_lease(&found.note.subject)
             }
             _ => None,
@@ -314,20 +314,20 @@ impl Stream {
     /// The first line of this run, the first time that a start-up line shows there is one.
     pub fn begin(
         &mut self,
-        sighting: Sighting,
+        line_time: LineTime,
         position: &Position,
-    ) -> Option<(Sighting, Position)> {
+    ) -> Option<(LineTime, Position)> {
         if self.began.is_some() {
             return None;
         }
-        self.began = Some(sighting.stamp);
+        self.began = Some(line_time.stamp);
         let first = self.first.filter(|first| {
-            sighting
+            line_time
                 .stamp
                 .since(first.stamp)
                 .is_some_and(|age| age <= PREAMBLE)
         });
-        Some(first.map_or((sighting, position.clone()), |first| {
+        Some(first.map_or((line_time, position.clone()), |first| {
             (first, self.first_position.clone())
         }))
     }

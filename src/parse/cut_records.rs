@@ -6,7 +6,7 @@ use regex::Regex;
 
 /// A record may lie over several lines, and counts once.
 #[derive(Default)]
-pub(super) struct Remains {
+pub(super) struct CutRecords {
     /// The last trace that was counted.
     trace: String,
     /// The line of a counted record that had not yet shown its number.
@@ -16,7 +16,7 @@ pub(super) struct Remains {
 /// How many lines a wrapped record may take to reach its message.
 const HEAD_LINES: u64 = 3;
 
-impl Remains {
+impl CutRecords {
     /// Whether `text`, in which no record was found, is part of one that is not yet counted.
     pub fn is_new_loss(&mut self, text: &str, line: u64) -> bool {
         static TRACE: LazyLock<Regex> =

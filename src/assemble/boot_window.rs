@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::episode::QUIET;
+use super::burst::QUIET;
 use crate::model::event::{Event, Marker, Note};
-use crate::model::finding::{Boot, Bootstrap, Chapter, Milestone, Observer, Outcome};
+use crate::model::finding::{Boot, BootWindow, Bootstrap, Milestone, Observer, Outcome};
 use crate::model::id::Id;
 use crate::model::limits::{BOOTS, MARKS};
 use crate::model::process::{Component, Process, RunKey};
@@ -25,22 +25,22 @@ const FIRST_WRITES: [(&str, &str); 5] = [
     ("jobs.batch", "first Job"),
 ];
 
-struct OpenChapter {
+struct OpenWindow {
     booting: Vec<Arc<Process>>,
     boots: Vec<Boot>,
     /// Set once no other boot can join.
     bootstrap: Option<Bootstrap>,
     /// The start of the next bootstrap.
     superseded: Option<Nanos>,
-    last_heard: Nanos,
+    last_logged: Nanos,
     has_stopped_settling: bool,
     milestones: Vec<Milestone>,
 }
 
 #[derive(Default)]
-pub(super) struct Chapters(Vec<OpenChapter>);
+pub(super) struct BootWindows(Vec<OpenWindow>);
 
-impl Chapters {
+impl BootWindows {
     pub fn is_open(&self) -> bool {
         !self.0.is_empty()
     }
@@ -50,78 +50,78 @@ impl Chapters {
         self.is_open() && milestone(note).is_some()
     }
 
-    /// The start of every closed boot that a chapter still holds.
+    /// The start of every closed boot that a boot window still holds.
     pub fn starts(&self) -> impl Iterator<Item = Nanos> {
-        self.0.iter().flat_map(|chapter| {
-            let sealed = chapter.bootstrap.iter().map(|bootstrap| bootstrap.start);
-            sealed.chain(chapter.boots.iter().map(|boot| boot.start))
+        self.0.iter().flat_map(|window| {
+            let sealed = window.bootstrap.iter().map(|bootstrap| bootstrap.start);
+            sealed.chain(window.boots.iter().map(|boot| boot.start))
         })
     }
 
-    pub fn last_heard(&self) -> impl Iterator<Item = Nanos> {
-        self.0.iter().map(|chapter| chapter.last_heard)
+    pub fn last_logged(&self) -> impl Iterator<Item = Nanos> {
+        self.0.iter().map(|window| window.last_logged)
     }
 
     pub fn is_settling(&self, now: Nanos) -> bool {
-        self.0.iter().any(|chapter| now <= chapter.cutoff())
+        self.0.iter().any(|window| now <= window.cutoff())
     }
 
     pub fn open(&mut self, process: Arc<Process>, start: Nanos, beside: &[RunKey]) {
-        if let Some(chapter) = self
+        if let Some(window) = self
             .0
             .iter_mut()
-            .rfind(|chapter| chapter.admits(&process, start, beside))
+            .rfind(|window| window.admits(&process, start, beside))
         {
-            return chapter.booting.push(process);
+            return window.booting.push(process);
         }
         if process.component.is_some_and(Component::serves_api) {
             self.0
                 .iter_mut()
-                .for_each(|chapter| chapter.superseded = chapter.superseded.or(Some(start)));
+                .for_each(|window| window.superseded = window.superseded.or(Some(start)));
         }
-        self.0.push(OpenChapter {
+        self.0.push(OpenWindow {
             booting: vec![process],
             boots: Vec::new(),
             bootstrap: None,
             superseded: None,
-            last_heard: start,
+            last_logged: start,
             has_stopped_settling: false,
             milestones: Vec::new(),
         });
     }
 
     pub fn close(&mut self, boot: Boot) {
-        for chapter in &mut self.0 {
-            if let Some(index) = chapter
+        for window in &mut self.0 {
+            if let Some(index) = window
                 .booting
                 .iter()
                 .position(|process| process.key == boot.process.key)
             {
-                chapter.booting.remove(index);
-                return chapter.boots.push(boot);
+                window.booting.remove(index);
+                return window.boots.push(boot);
             }
         }
     }
 
-    pub fn hear(&mut self, now: Nanos) {
-        for chapter in self.0.iter_mut().filter(|chapter| now <= chapter.cutoff()) {
-            chapter.last_heard = chapter.last_heard.max(now);
+    pub fn extend_to(&mut self, now: Nanos) {
+        for window in self.0.iter_mut().filter(|window| now <= window.cutoff()) {
+            window.last_logged = window.last_logged.max(now);
         }
     }
 
     pub fn note(&mut self, event: &Event, note: &Note, tally: &mut Tally) {
-        let Some(chapter) = self
+        let Some(window) = self
             .0
             .iter_mut()
-            .find(|chapter| event.logged <= chapter.cutoff())
+            .find(|window| event.logged <= window.cutoff())
         else {
             return;
         };
         let Some(name) = milestone(note) else { return };
-        if chapter.milestones.len() == MARKS {
+        if window.milestones.len() == MARKS {
             return tally.note(Problem::MarksFull, &event.position);
         }
-        chapter.milestones.push(Milestone {
+        window.milestones.push(Milestone {
             name,
             time: event.logged,
             waited: None,
@@ -129,42 +129,42 @@ impl Chapters {
         });
     }
 
-    /// Whether some chapter's settling has run out since this was last asked.
+    /// Whether some boot window's settling has run out since this was last asked.
     pub fn stops_settling(&mut self, now: Nanos) -> bool {
         let ended = self
             .0
             .iter_mut()
-            .filter(|chapter| !chapter.has_stopped_settling && chapter.cutoff() < now);
+            .filter(|window| !window.has_stopped_settling && window.cutoff() < now);
         ended
-            .map(|chapter| chapter.has_stopped_settling = true)
+            .map(|window| window.has_stopped_settling = true)
             .count()
             > 0
     }
 
     pub fn advance(&mut self, now: Nanos, observer: &mut impl Observer) {
         let is_crowded = self.0.len() > BOOTS;
-        self.0.retain_mut(|chapter| {
-            if chapter.bootstrap.is_none()
-                && chapter.booting.is_empty()
-                && (is_crowded || chapter.last_admission() < now)
+        self.0.retain_mut(|window| {
+            if window.bootstrap.is_none()
+                && window.booting.is_empty()
+                && (is_crowded || window.last_admission() < now)
             {
-                let bootstrap = seal(std::mem::take(&mut chapter.boots));
-                observer.bootstrap(chapter.bootstrap.insert(bootstrap));
+                let bootstrap = seal(std::mem::take(&mut window.boots));
+                observer.bootstrap(window.bootstrap.insert(bootstrap));
             }
-            // Wait for the episodes that were under way when settling ran out.
-            let is_over = is_crowded || chapter.cutoff().saturating_add(2 * QUIET) < now;
-            let settled = chapter.last_heard.min(chapter.cutoff());
-            let Some(bootstrap) = chapter.bootstrap.take_if(|_| is_over) else {
+            // Wait for the bursts that were under way when settling ran out.
+            let is_over = is_crowded || window.cutoff().saturating_add(2 * QUIET) < now;
+            let settled = window.last_logged.min(window.cutoff());
+            let Some(bootstrap) = window.bootstrap.take_if(|_| is_over) else {
                 return true;
             };
             let settles = bootstrap.outcome != Outcome::Failed
                 && bootstrap.leading_boot().component.serves_api();
             let settled = Some(settled).filter(|end| settles && *end > bootstrap.end);
-            let mut milestones = std::mem::take(&mut chapter.milestones);
+            let mut milestones = std::mem::take(&mut window.milestones);
             milestones.retain(|milestone| {
                 (bootstrap.start..=settled.unwrap_or(bootstrap.end)).contains(&milestone.time)
             });
-            observer.chapter(&Chapter {
+            observer.boot_window(&BootWindow {
                 bootstrap,
                 settled,
                 milestones,
@@ -174,7 +174,7 @@ impl Chapters {
     }
 }
 
-impl OpenChapter {
+impl OpenWindow {
     fn admits(&self, process: &Process, start: Nanos, beside: &[RunKey]) -> bool {
         let previous = self
             .boots
@@ -212,7 +212,7 @@ impl OpenChapter {
             .unwrap_or(Nanos::MIN)
     }
 
-    /// The last moment that can belong to this chapter. It is the end of a whole second, because
+    /// The last moment that can belong to this boot window. It is the end of a whole second, because
     /// the reach of a log is reported by the second.
     fn cutoff(&self) -> Nanos {
         let end = self.bootstrap.as_ref().map(|bootstrap| bootstrap.end);

@@ -1,12 +1,12 @@
 //! Holds operations until those that overlap them have been logged too.
 //!
-//! Nothing links one episode to the next, so reading again from the first record of an episode
+//! Nothing links one burst to the next, so reading again from the first record of a burst
 //! gives the same findings.
 
 use std::collections::VecDeque;
 
 use super::{join, stall};
-use crate::model::finding::{Episode, Observer, Slow};
+use crate::model::finding::{Burst, Observer, PlacedOperation};
 use crate::model::limits::{WAITING_BYTES, WAITING_OPERATIONS};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{Nanos, SECOND};
@@ -17,7 +17,7 @@ pub(super) const QUIET: Nanos = 60 * SECOND;
 const JOIN_WAIT: Nanos = 55 * SECOND;
 
 struct Group {
-    operations: Vec<Slow>,
+    operations: Vec<PlacedOperation>,
     /// How many of them the join has seen.
     joined: usize,
     last_logged: Nanos,
@@ -25,7 +25,7 @@ struct Group {
 }
 
 #[derive(Default)]
-pub(super) struct Episodes {
+pub(super) struct Bursts {
     groups: VecDeque<Group>,
     /// The groups before this one have been joined whole.
     unjoined: usize,
@@ -33,26 +33,26 @@ pub(super) struct Episodes {
     bytes: usize,
 }
 
-impl Episodes {
+impl Bursts {
     pub fn push(
         &mut self,
-        slow: Slow,
-        chapter_open: bool,
+        placed: PlacedOperation,
+        window_open: bool,
         observer: &mut impl Observer,
         tally: &mut Tally,
     ) {
         self.operations += 1;
-        self.bytes += slow.operation.text_bytes();
+        self.bytes += placed.operation.text_bytes();
         let apart = self
             .groups
             .iter()
-            .rposition(|group| group.last_logged + stall::GAP < slow.start);
+            .rposition(|group| group.last_logged + stall::GAP < placed.start);
         let first = apart.map_or(0, |index| index + 1);
         if first == self.groups.len() {
             self.groups.push_back(Group {
                 operations: Vec::new(),
                 joined: 0,
-                last_logged: slow.logged,
+                last_logged: placed.logged,
                 bytes: 0,
             });
         }
@@ -64,9 +64,9 @@ impl Episodes {
             group.operations.append(&mut later.operations);
         }
         let group = &mut self.groups[first];
-        group.last_logged = group.last_logged.max(slow.logged);
-        group.bytes += slow.operation.text_bytes();
-        group.operations.push(slow);
+        group.last_logged = group.last_logged.max(placed.logged);
+        group.bytes += placed.operation.text_bytes();
+        group.operations.push(placed);
         self.unjoined = self.unjoined.min(first);
 
         while self.operations > WAITING_OPERATIONS || self.bytes > WAITING_BYTES {
@@ -74,11 +74,11 @@ impl Episodes {
             if self.groups.len() == 1 {
                 tally.note(Problem::QueueFull, &self.groups[0].operations[0].position);
             }
-            self.close_oldest(chapter_open, observer);
+            self.close_oldest(window_open, observer);
         }
     }
 
-    pub fn advance(&mut self, now: Nanos, chapter_open: bool, observer: &mut impl Observer) {
+    pub fn advance(&mut self, now: Nanos, window_open: bool, observer: &mut impl Observer) {
         while let Some(group) = self.groups.get_mut(self.unjoined)
             && group.operations[group.joined].logged + JOIN_WAIT < now
         {
@@ -90,17 +90,17 @@ impl Episodes {
             .front()
             .is_some_and(|group| group.last_logged + QUIET < now)
         {
-            self.close_oldest(chapter_open, observer);
+            self.close_oldest(window_open, observer);
         }
     }
 
     /// The first to arrive of the waiting operations with the earliest time.
-    pub fn oldest(&self) -> Option<&Slow> {
+    pub fn oldest(&self) -> Option<&PlacedOperation> {
         let waiting = self.groups.iter().flat_map(|group| &group.operations);
-        waiting.min_by_key(|slow| slow.logged)
+        waiting.min_by_key(|placed| placed.logged)
     }
 
-    fn close_oldest(&mut self, chapter_open: bool, observer: &mut impl Observer) {
+    fn close_oldest(&mut self, window_open: bool, observer: &mut impl Observer) {
         let Some(mut group) = self.groups.pop_front() else {
             return;
         };
@@ -109,12 +109,12 @@ impl Episodes {
         group.join(observer);
         self.bytes -= group.bytes;
         let stalls = stall::find(&group.operations);
-        observer.episode(
-            &Episode {
+        observer.burst(
+            &Burst {
                 operations: group.operations,
                 stalls,
             },
-            chapter_open,
+            window_open,
         );
     }
 }

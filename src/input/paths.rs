@@ -13,7 +13,7 @@ pub(crate) struct Description {
     /// Equal for all rotations and restarts of one log.
     pub log: String,
     /// Equal for all rotations between two restarts.
-    pub run: Run,
+    pub run: ContainerRun,
     pub rotation: Rotation,
     pub origin: Origin,
     /// Of two copies of a log, the one with the lower rank is the better described.
@@ -22,7 +22,7 @@ pub(crate) struct Description {
 
 /// One life of a container, as far as its name orders it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Run {
+pub(crate) enum ContainerRun {
     /// The kubelet's restart count.
     Counted(u64),
     Previous(String),
@@ -32,7 +32,7 @@ pub(crate) enum Run {
 
 /// The ends of paths, best first. Each group is named after the field of [`Origin`] that it
 /// fills, and `run` is the part that differs between the restarts of a container.
-const LAYOUTS: [&str; 7] = [
+const PATH_FORMS: [&str; 7] = [
     // /var/log/pods
     r"(?<namespace>[^/_]+)_(?<pod>[^/_]+)_[^/_]+/(?<container>[^/]+)/(?<run>[0-9]+)\.log",
     // must-gather
@@ -49,7 +49,7 @@ const LAYOUTS: [&str; 7] = [
 ];
 
 static PATTERNS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
-    LAYOUTS.map(|layout| Regex::new(&format!("(?:^|/){layout}$")).expect("the pattern is valid"))
+    PATH_FORMS.map(|form| Regex::new(&format!("(?:^|/){form}$")).expect("the pattern is valid"))
 });
 
 /// `kind export logs` makes a folder for each node.
@@ -73,7 +73,7 @@ pub(crate) fn describe(path: &str) -> Description {
         .iter()
         .enumerate()
         .find_map(|(rank, pattern)| Some((rank, pattern.captures(path)?)))
-        .expect("the last layout fits any path");
+        .expect("the last form fits any path");
     let part = |name| parts.name(name).map(|part| part.as_str().to_owned());
     let mut origin = Origin {
         node: None,
@@ -90,9 +90,9 @@ pub(crate) fn describe(path: &str) -> Description {
         .name("run")
         .map_or((path, ""), |run| (&path[..run.start()], run.as_str()));
     let run = match run.trim_start_matches("rotated/").parse() {
-        Ok(count) => Run::Counted(count),
-        Err(_) if run.contains("previous") => Run::Previous(run.to_owned()),
-        Err(_) => Run::Other(run.to_owned()),
+        Ok(count) => ContainerRun::Counted(count),
+        Err(_) if run.contains("previous") => ContainerRun::Previous(run.to_owned()),
+        Err(_) => ContainerRun::Other(run.to_owned()),
     };
     Description {
         log: log.to_owned(),

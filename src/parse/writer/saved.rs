@@ -1,0 +1,71 @@
+//! The processes of one input, into a checkpoint and back.
+
+use std::sync::Arc;
+
+use super::{LineTime, Writer, WriterKey, Writers};
+use crate::model::process::Process;
+use crate::model::saved::{self, proto};
+use crate::parse::markers;
+use crate::parse::service::Evidence;
+
+impl Writers {
+    pub fn save(&self) -> proto::Reading {
+        proto::Reading {
+            writers: self.writers.iter().map(save).collect(),
+            runs: self.runs,
+            title: self.title.clone(),
+            ..proto::Reading::default()
+        }
+    }
+
+    pub fn restore(&mut self, reading: &proto::Reading) {
+        self.writers = reading.writers.iter().cloned().map(restore).collect();
+        self.runs = reading.runs;
+        self.title = reading.title.clone();
+    }
+}
+
+fn save(writer: &Writer) -> proto::Writer {
+    let line_time = |line_time: LineTime| proto::LineTime {
+        stamp: Some(line_time.stamp.into()),
+        wrapper_stamp: line_time.wrapper_stamp.map(Into::into),
+    };
+    proto::Writer {
+        process: Some(writer.process.as_ref().into()),
+        is_etcd: writer.key.is_etcd,
+        pid: writer.key.pid,
+        evidence: saved::name_of(writer.evidence),
+        first: writer.first.map(line_time),
+        last: writer.last.map(line_time),
+        began: writer.began.map(Into::into),
+        openings: writer.openings.iter().map(ToString::to_string).collect(),
+        is_running: writer.is_running,
+    }
+}
+
+fn restore(writer: proto::Writer) -> Writer {
+    let line_time = |line_time: proto::LineTime| {
+        Some(LineTime {
+            stamp: line_time.stamp?.into(),
+            wrapper_stamp: line_time.wrapper_stamp.map(Into::into),
+        })
+    };
+    let process = Process::from(writer.process.unwrap_or_default());
+    let openings = writer.openings.iter();
+    Writer {
+        key: WriterKey {
+            prefix_hash: process.prefix_hash,
+            is_etcd: writer.is_etcd,
+            pid: writer.pid,
+        },
+        process: Arc::new(process),
+        evidence: saved::named(&writer.evidence).unwrap_or(Evidence::None),
+        first: writer.first.and_then(line_time),
+        first_position: saved::position(),
+        last: writer.last.and_then(line_time),
+        is_heartbeat_sent: false,
+        began: writer.began.map(Into::into),
+        openings: openings.filter_map(|text| markers::prefix(text)).collect(),
+        is_running: writer.is_running,
+    }
+}
