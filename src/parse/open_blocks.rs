@@ -84,7 +84,7 @@ impl OpenBlocks {
             } => {
                 let (label, fields) = grammar::label_and_fields(self.suffix.trim(text));
                 match open_end::step(label, fields, self.is_flattened) {
-                    Some((prefix_hash, fields)) if !prefix_hash.is_empty() => {
+                    Some((label, fields)) if !label.is_empty() => {
                         open.block.add_offset_step(label, fields, end, duration);
                     }
                     _ => open.block.damaged_lines += 1,
