@@ -49,7 +49,8 @@ pub(super) fn put_under_requests(operations: &mut [PlacedOperation]) {
     }
 }
 
-/// Each part with each request that could have made it, best first.
+/// (cost, part, request) for each storage or webhook block (a part) and each request that could
+/// have made it, cheapest first.
 fn pairs(operations: &[PlacedOperation]) -> Vec<(Nanos, usize, usize)> {
     let requests = || {
         operations

@@ -34,7 +34,7 @@ pub(super) struct Pair {
 pub(super) struct Candidates {
     /// Each record with each request that it could have served, cheapest first.
     pub pairs: Vec<Pair>,
-    /// Whether a record had more of them than were looked at.
+    /// For each record, whether it had more candidates than the index returns.
     pub crowded: Vec<bool>,
     /// Records and blocks that would fit each other on a shifted clock.
     pub displaced: Vec<(usize, usize)>,
@@ -83,7 +83,7 @@ pub(super) fn candidates(operations: &[PlacedOperation]) -> Candidates {
                 let Some(pair) = pair(operations, record, call) else {
                     continue;
                 };
-                // A request offers one place: in its storage block if it has one, else the cheapest.
+                // Keep one pair for each request: with its storage block, or else the cheapest.
                 let rank = |pair: &Pair| (pair.block == pair.request, pair.cost);
                 match pairs[first..]
                     .iter_mut()
@@ -140,7 +140,8 @@ fn pair(operations: &[PlacedOperation], record: usize, call: &Call<'_>) -> Optio
         return None;
     }
 
-    // The header's start is cut to the millisecond; the klog stamp less the total is finer.
+    // The header's start is cut to the millisecond. The klog stamp minus the total time gives
+    // the lost fraction back.
     let finer = (host.logged - host.end()).clamp(0, MILLISECOND);
     let moments = || block.nodes.iter().flat_map(|node| [node.start, node.end]);
     let began = moments()
@@ -156,8 +157,8 @@ fn pair(operations: &[PlacedOperation], record: usize, call: &Call<'_>) -> Optio
         ended - end,
     );
 
-    // A request that has only a collection in common, or is already over, must at least start
-    // or end with the record.
+    // Weak evidence needs close timing. A request that shares only the collection must start or
+    // end with the record, and one that ended before the record did must start with it.
     let is_weak = call.is_collection && block.verb(0) != "Delete";
     if (node.is_none() && (delay > PROMPT || call.is_collection))
         || (is_weak && delay.min(lag) > PROMPT)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::model::request::ApiPath;
 
-/// Built-in resources whose place is not their name.
+/// Built-in resources that etcd keeps under another name, such as `/registry/minions/cp-1`.
 const IRREGULAR: [(&str, &str); 6] = [
     ("nodes", "minions"),
     ("services", "services/specs"),
@@ -60,7 +60,8 @@ impl<'a> KeyTail<'a> {
             return false;
         };
         let (prefix, before) = front.rsplit_once('/').unwrap_or_default();
-        // A dotted segment after the prefix is a group. Only a custom resource must have one.
+        // `/registry/cilium.io/ciliumnodes/a` has a group before the tail. Built-in resources
+        // may go without one, but a custom resource never does.
         if !prefix.is_empty() && before.contains('.') {
             before == self.group
         } else {

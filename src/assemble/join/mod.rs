@@ -27,7 +27,7 @@ pub(super) fn may_have_parent(operation: &Operation, process: &Process) -> bool 
     }
     let verb = operation.verb(0);
     let is_part = is_storage_call(verb) || is_webhook_call(verb) || verb.starts_with("Transform");
-    // From 1.25 a storage call names its request, so one that names none is the apiserver's own.
+    // From 1.25 a storage call has its request's `audit-id`. One without is background work.
     let would_name_request = process.minor_version().is_some_and(|minor| minor >= 25)
         || (verb == "GuaranteedUpdate etcd3" && operation.field(0, "key").is_some());
     is_part
@@ -56,7 +56,7 @@ fn overlaps(a: &PlacedOperation, b: &PlacedOperation) -> bool {
     a.start.max(b.start) < a.end().min(b.end())
 }
 
-/// From `from` to `to`, as indices of one slice.
+/// The signed offset from index `from` to index `to`.
 fn distance(from: usize, to: usize) -> isize {
     to.wrapping_sub(from) as isize
 }

@@ -4,7 +4,7 @@ use super::SLACK;
 use crate::model::finding::PlacedOperation;
 use crate::model::operation::NodeKind;
 
-/// The deepest node that contains `guest`, going only through those that `admits`.
+/// The deepest span of `host` that contains `guest` in time, among those that `admits` accepts.
 pub(super) fn deepest(
     host: &PlacedOperation,
     guest: &PlacedOperation,

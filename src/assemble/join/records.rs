@@ -4,7 +4,7 @@ use super::candidates::{Candidates, PROMPT, Pair, candidates};
 use super::{distance, overlaps, skew};
 use crate::model::finding::{Join, PlacedOperation, Relation};
 
-/// Two pairings whose costs differ by less are told apart by their order.
+/// Two pairings whose costs differ by less than this are equally good, so their order decides.
 const COMPARABLE: f64 = 2.0;
 
 pub(super) fn put_under_calls(operations: &mut [PlacedOperation], doubtful_keys: &[bool]) {
@@ -21,7 +21,8 @@ pub(super) fn put_under_calls(operations: &mut [PlacedOperation], doubtful_keys:
     }
     let chosen = choose(operations, &pairs, &of_record);
     for pair in chosen.into_iter().flatten() {
-        // A call that had been waiting long before the record began is no rival to a prompt one.
+        // A rival is another plausible pair for the same record or request. If this record began
+        // right after its call, a call that began much earlier is not plausible.
         let is_rival = |other: &Pair| {
             (other.record, other.request) != (pair.record, pair.request)
                 && other.is_firm
@@ -71,7 +72,9 @@ fn choose(
             served[pair.request].push(pair.record);
         }
     }
-    // That pairs the last call with the first record. But calls for one key tend to be served in order.
+    // With calls A, B and records 1, 2 for one key, cheapest-first gives B-1 and leaves A-2,
+    // though etcd mostly serves them in order. So two requests swap records if that costs about
+    // the same and evens out their delays. A swap can make another possible, hence two passes.
     let disorder = |a: &Pair, b: &Pair| {
         let square = |pair: &Pair| (pair.delay as f64).powi(2) + (pair.lag as f64).powi(2);
         let squares = square(a) + square(b);

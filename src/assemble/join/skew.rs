@@ -11,7 +11,8 @@ use crate::model::time::{MILLISECOND, Nanos};
 const OVERHEAD: Nanos = 100 * MILLISECOND;
 const LEAST_MISSES: usize = 3;
 
-/// Whether a record with the block's key looks like its work, seen on another clock.
+/// Whether a record with the block's key is about as long as the block but shifted out of it, as
+/// it would be if the clocks differed.
 pub(super) fn is_displaced(record: &PlacedOperation, block: &PlacedOperation) -> bool {
     let spare = block.operation.duration() - record.operation.duration();
     let early = block.start - record.start;
@@ -19,7 +20,8 @@ pub(super) fn is_displaced(record: &PlacedOperation, block: &PlacedOperation) ->
     (0..=OVERHEAD).contains(&spare) && sticks_out && 2 * early.abs() < record.operation.duration()
 }
 
-/// `displaced` pairs each such record with such a block.
+/// Undoes every join between an etcd member and an apiserver if many of their records are shifted.
+/// `displaced` holds each (record, block) for which [`is_displaced`] is true.
 pub(super) fn undo_joins(operations: &mut [PlacedOperation], displaced: &[(usize, usize)]) {
     let clocks = |record: usize, block: usize| {
         (

@@ -1,5 +1,6 @@
-//! etcd may log one request three times. Its warnings enrich the trace record, above all with the
-//! key that a transaction does not show, and are then left out.
+//! etcd may log one request three times: as a trace record, as `request stats` and as `apply
+//! request took too long`. Each warning (the guest) gives its fields to the trace record (the
+//! host) and is then left out. That is how a transaction, whose trace has no key, gets one.
 
 use super::index::Index;
 use crate::model::finding::{PlacedOperation, Relation};
@@ -30,7 +31,8 @@ pub(super) fn absorb(operations: &mut [PlacedOperation]) -> Vec<bool> {
             let Some(chosen) = guest_of[host] else {
                 continue;
             };
-            // A rival is a warning that fits about as well, and whose own record fits the chosen one.
+            // The key is in doubt if the chosen warning fits loosely, or if one with another key
+            // fits closely and the two warnings could swap records.
             let could_swap = host_of[guest]
                 .is_none_or(|other| gap_to(&operations[chosen], &operations[other]).is_some());
             doubtful[host] |= if guest == chosen {
@@ -134,8 +136,9 @@ fn gap_to(warning: &PlacedOperation, record: &PlacedOperation) -> Option<Nanos> 
     Some(start_gap.abs() + penalty)
 }
 
-/// A put notes its revision before the transaction counts its responses, so the order of those
-/// two fields shows whether one ran. `request stats` gives a size only to a write that ran.
+/// Whether only one of the two says that the transaction wrote. One that wrote has the detail
+/// `{response_revision:9; number_of_response:1; }`; one whose comparison failed has these in the
+/// other order, and a request size of 0 in `request stats`.
 fn disagree_on_outcome(call: &Operation, record: &Operation) -> bool {
     let mut keys = record.fields(0).map(|(key, _)| key);
     let Some(first) = keys.find(|key| matches!(*key, "response_revision" | "number_of_response"))
