@@ -94,13 +94,11 @@ fn assemble(mut events: Vec<Event>, mut tally: Tally) {
     let (collector, (timeline, requests)) = observers;
     timeline.writer.sink.check();
     requests.writer.sink.check();
-    let summary = Summary(collector.finish(
-        Vec::new(),
-        &Accounts {
-            tally,
-            ..Accounts::default()
-        },
-    ));
+    let accounts = Accounts {
+        tally,
+        ..Accounts::default()
+    };
+    let summary = Summary::new(collector.finish(Vec::new(), &accounts), accounts);
     assert!(
         !summary
             .to_string()

@@ -14,14 +14,20 @@
 //!
 //! [`Replay::spans`] hands the spans to any `SpanExporter`; `examples/exporter.rs` shows how.
 
+// The core has parts that only the command uses. The full build finds what is really unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod assemble;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "cli"))]
 mod checkpoint;
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
 mod compare;
 mod error;
+#[cfg(feature = "cli")]
 mod export;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "cli"))]
 mod follow;
 mod frame;
 #[cfg(any(test, fuzzing))]
@@ -34,10 +40,17 @@ mod parse;
 mod pipeline;
 mod replay;
 mod report;
+#[cfg(feature = "sdk")]
+mod sdk;
 mod summary;
 
+#[cfg(feature = "sdk")]
+pub use {opentelemetry, opentelemetry_sdk};
+
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use error::Error;
+pub use model::failure::InputFailure;
 pub use replay::{Layout, Replay};
 pub use report::Summary;

@@ -36,7 +36,7 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
     let report = |replay: &Replay, replayed: Replayed| {
         status = status.max(caveats.report(&replayed));
         if replayed.has_records() {
-            let summary = Summary(replayed.summary);
+            let summary = Summary::new(replayed.summary, replayed.accounts);
             status = status.max(messages::print(&match (args.format, &replay.run_name) {
                 (Format::Json, _) => summary.to_json() + "\n",
                 (Format::Text, Some(name)) => format!("== {} ==\n{summary}\n", Harmless(name)),

@@ -19,7 +19,6 @@ mod tls;
 mod transport;
 
 pub(crate) use destination::{Compression, Destination, Network, Protocol, RetryLimit};
-pub(crate) use encode::sdk::{sdk_resource, span_data};
 pub(crate) use error::{ConfigError, ExportError};
 pub(crate) use exporter::{Deadline, Exporter};
 pub(crate) use ledger::{Delivery, Ledger};

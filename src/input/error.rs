@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
+use crate::model::failure::InputFailure;
 use crate::model::origin::Place;
 
 /// A loss of input. Whatever came before it is kept, and reading can go on after it.
@@ -21,6 +22,17 @@ impl InputError {
         InputError::Unreadable {
             name: name.into(),
             cause,
+        }
+    }
+}
+
+impl From<InputError> for InputFailure {
+    fn from(error: InputError) -> InputFailure {
+        match error {
+            InputError::Unreadable { name, cause } => InputFailure::new(name, cause),
+            InputError::Damage { place, reason } => {
+                InputFailure::new(place.file, io::Error::other(reason))
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod event;
 pub(crate) mod excerpt;
+pub(crate) mod failure;
 pub(crate) mod finding;
 pub(crate) mod harmless;
 pub(crate) mod id;

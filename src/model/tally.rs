@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::failure::InputFailure;
 use super::origin::Position;
 use super::time::Nanos;
 
@@ -145,7 +146,7 @@ pub(crate) struct Accounts {
     /// The first and last moments that the logs speak of.
     pub time_range: Option<(Nanos, Nanos)>,
     /// Inputs that could not be read to their end.
-    pub failures: Vec<String>,
+    pub failures: Vec<InputFailure>,
     /// Files that the user named, and that hold no record.
     pub empty_inputs: Vec<String>,
     /// Files in folders and archives that are not text.

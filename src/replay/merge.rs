@@ -49,7 +49,7 @@ pub(crate) fn run(
     observer: &mut impl Observer,
     progress: Progress<'_>,
 ) -> Accounts {
-    let failures = plan.failures.iter().map(ToString::to_string).collect();
+    let failures = plan.failures.into_iter().map(Into::into).collect();
     let mut merge = Merge {
         accounts: Accounts {
             failures,
@@ -184,7 +184,7 @@ impl Merge<'_> {
                         },
                     );
                 }
-                Err(error) => self.accounts.failures.push(error.to_string()),
+                Err(error) => self.accounts.failures.push(error.into()),
             }
             held_bytes += pipeline.text_bytes_from(waiting);
             self.bytes_read += reader.bytes_read().saturating_sub(bytes_before);

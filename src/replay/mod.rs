@@ -1,5 +1,6 @@
 //! Replays saved logs through the core. This is the library's entry point.
 
+#[cfg(feature = "sdk")]
 mod batches;
 mod copies;
 mod merge;
@@ -7,9 +8,6 @@ mod queue;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-
-use opentelemetry_sdk::Resource;
-use opentelemetry_sdk::trace::SpanData;
 
 pub(crate) use merge::Progress;
 
@@ -29,7 +27,8 @@ pub(crate) const RUN_ATTRIBUTE: &str = "retrace.run";
 
 /// Which trace each span goes in.
 // Ids hash these numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Layout {
     /// Each request under the stall, boot or settling span that contains it
@@ -129,52 +128,6 @@ impl Replay {
             .into_summary()
     }
 
-    /// Reads the logs and calls `each` with batches of finished spans, each batch of one resource.
-    /// Reading waits for `each`, so no span is dropped.
-    ///
-    /// ```
-    /// let mut boots = 0;
-    /// kube_retrace::Replay::new(["examples/cluster-1.29"]).spans(|_resource, spans| {
-    ///     boots += spans.iter().filter(|span| span.name.ends_with(" boot")).count();
-    ///     Ok::<(), std::io::Error>(())
-    /// })?;
-    /// assert_eq!(boots, 4);
-    /// # Ok::<(), kube_retrace::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As for [`Replay::summary`], or the first error from `each`, which ends the replay.
-    pub fn spans<E>(
-        &self,
-        mut each: impl FnMut(&Resource, Vec<SpanData>) -> Result<(), E>,
-    ) -> Result<Summary, Error>
-    where
-        E: Into<Box<dyn std::error::Error + Send + Sync>>,
-    {
-        let failure = std::cell::OnceCell::new();
-        let batches = batches::Batches::new(|resource: &Resource, spans| {
-            if failure.get().is_none()
-                && let Err(error) = each(resource, spans)
-            {
-                failure.get_or_init(|| error.into());
-            }
-        });
-        let mut progress = |_| {
-            if failure.get().is_some() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        };
-        let (replayed, batches) = self.write_spans(self.plan(), batches, &mut progress);
-        batches.finish();
-        match failure.into_inner() {
-            Some(error) => Err(Error::Consumer(error)),
-            None => replayed.into_summary(),
-        }
-    }
-
     pub(crate) fn plan(&self) -> Plan {
         input::plan(&self.paths, &self.pipe_copies)
     }
@@ -259,10 +212,10 @@ impl Replayed {
         self.accounts.tally.read() > 0
     }
 
-    fn into_summary(mut self) -> Result<Summary, Error> {
-        match (self.has_records(), self.accounts.failures.pop()) {
-            (true, _) => Ok(Summary(self.summary)),
-            (false, Some(failure)) => Err(Error::Unreadable(failure)),
+    fn into_summary(self) -> Result<Summary, Error> {
+        match (self.has_records(), self.accounts.failures.last()) {
+            (true, _) => Ok(Summary::new(self.summary, self.accounts)),
+            (false, Some(failure)) => Err(Error::Unreadable(failure.to_string())),
             (false, None) => Err(Error::NoRecords),
         }
     }

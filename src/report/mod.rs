@@ -1,5 +1,6 @@
 //! Views of a summary. They analyse nothing themselves.
 
+#[cfg(feature = "cli")]
 pub(crate) mod html;
 mod text;
 
@@ -8,45 +9,73 @@ use std::time::Duration;
 
 pub(crate) use text::bullet;
 
+use crate::model::failure::InputFailure;
+use crate::model::tally::Accounts;
 use crate::summary::proto;
 use crate::summary::units::count;
 
 /// Where the time went. `Display` gives the text of `kube-retrace show`.
 #[derive(Clone, Debug)]
-pub struct Summary(pub(crate) proto::Summary);
+pub struct Summary {
+    proto: proto::Summary,
+    failures: Vec<InputFailure>,
+    has_damage: bool,
+}
 
 impl Summary {
+    pub(crate) fn new(proto: proto::Summary, accounts: Accounts) -> Summary {
+        Summary {
+            proto,
+            has_damage: accounts.tally.has_damage(),
+            failures: accounts.failures,
+        }
+    }
+
     /// From the start of the first bootstrap until its etcd and apiservers were ready, if the logs
     /// show that they were.
     pub fn time_to_ready(&self) -> Option<Duration> {
-        Duration::try_from_secs_f64(self.0.bootstraps.first()?.ready_ms? / 1000.0).ok()
+        Duration::try_from_secs_f64(self.proto.bootstraps.first()?.ready_ms? / 1000.0).ok()
     }
 
     /// A few sentences to act on. They may quote the logs, so they are untrusted text.
     pub fn verdict(&self) -> impl Iterator<Item = &str> {
-        self.0.verdict.iter().map(|finding| finding.text.as_str())
+        self.proto
+            .verdict
+            .iter()
+            .map(|finding| finding.text.as_str())
     }
 
     /// Inputs that could not be read, damage that was stepped over, and what was assumed.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let problems = self.0.problems.iter().map(describe_problem);
-        self.0
+        let problems = self.proto.problems.iter().map(describe_problem);
+        self.proto
             .failures
             .iter()
             .cloned()
             .chain(problems)
-            .chain(self.0.assumptions.iter().cloned())
+            .chain(self.proto.assumptions.iter().cloned())
+    }
+
+    /// The inputs that could not be read to their end.
+    pub fn failures(&self) -> &[InputFailure] {
+        &self.failures
+    }
+
+    /// Whether damaged records were stepped over, which is what `--strict` fails on. An input
+    /// that could not be read is in [`Summary::failures`] instead.
+    pub fn has_damage(&self) -> bool {
+        self.has_damage
     }
 
     /// One line of JSON, whose schema is `proto/summary.proto`.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&self.0).expect("a summary has only string keys")
+        serde_json::to_string(&self.proto).expect("a summary has only string keys")
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        text::write(f, &self.0)
+        text::write(f, &self.proto)
     }
 }
 

@@ -235,7 +235,7 @@ impl Collector {
             }),
             problems: problems.collect(),
             assumptions: tally.assumptions.iter().cloned().collect(),
-            failures: accounts.failures.clone(),
+            failures: accounts.failures.iter().map(ToString::to_string).collect(),
             ..self.summary
         };
         summary

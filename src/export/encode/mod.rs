@@ -6,10 +6,7 @@ pub(super) mod sdk;
 mod store;
 
 use crate::model::span::Span;
-
-/// The instrumentation scope of every span. It has no version, so that an upgrade does not make
-/// a resent span differ.
-const SCOPE_NAME: &str = "kube-retrace";
+use crate::sdk::{SCOPE_NAME, unix_nanos};
 
 /// OTLP's span flags: sampled, and known not to be remote.
 const FLAGS: u32 = 0x101;
@@ -19,10 +16,6 @@ pub(super) trait Encoder: Default + Send + 'static {
 
     /// Also returns the most bytes that the span adds to a request.
     fn encode(&mut self, span: &Span<'_>) -> (Self::Encoded, usize);
-}
-
-fn unix_nanos(time: i64) -> u64 {
-    time.try_into().unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -38,7 +31,7 @@ mod tests {
     #[test]
     fn all_encoders_agree_with_the_sdk() {
         for span in [span(1), full_span()] {
-            let mut expected = ProtoSpan::from(sdk::span_data(span.clone()));
+            let mut expected = ProtoSpan::from(crate::sdk::span_data(&span));
             let (_, estimate) = sdk::SdkEncoder.encode(&span);
             assert!(estimate >= expected.encoded_len() + 4);
 

@@ -19,10 +19,11 @@ use super::connection::{diagnose, root_cause};
 use super::{SendResult, Transport, USER_AGENT, http_answer};
 use crate::export::destination::{Compression, Network, Protocol};
 use crate::export::encode::protobuf::Request;
-use crate::export::encode::sdk::{SdkEncoder, sdk_resource};
+use crate::export::encode::sdk::SdkEncoder;
 use crate::export::error::ExportError;
 use crate::export::tls::Tls;
 use crate::model::span::Resource;
+use crate::sdk::sdk_resource;
 
 const MAX_ANSWER_BYTES: usize = 1024 * 1024;
 

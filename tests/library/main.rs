@@ -1,0 +1,3 @@
+//! The library as another program uses it. These tests also run without the default features.
+
+mod released;
