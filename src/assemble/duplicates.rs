@@ -10,7 +10,9 @@ use hashbrown::HashTable;
 use crate::model::event::{Content, Event};
 use crate::model::id::Id;
 use crate::model::limits::{RECENT_RECORDS, WRITERS};
+use crate::model::origin::Origin;
 use crate::model::process::{Process, RunKey};
+use crate::model::time::Nanos;
 
 #[derive(Default)]
 pub(super) struct Duplicates {
@@ -25,12 +27,29 @@ impl Duplicates {
         if matches!(event.content, Content::Heartbeat) {
             return false;
         }
-        let Some(original) = self.recent.writer_of(event.id) else {
-            if let Some(original) = self.originals.get(&event.process.key) {
-                event.process = original.clone();
+        let took = match &event.content {
+            Content::Note(note) => note.took,
+            _ => 0,
+        };
+        let original = loop {
+            match self.recent.get(event.id) {
+                // Members write alike lines in one millisecond. The second gets an id of its own.
+                Some(seen) if seen.took != took || seen.writer.is_apart_from(&event.process) => {
+                    let Origin { pod, node, .. } = &event.process.origin;
+                    let place = node.as_deref().or(pod.as_deref()).unwrap_or_default();
+                    let id = Id::of("member").id(event.id).number(took);
+                    event.id = id.text(place).finish();
+                }
+                Some(seen) => break &seen.writer,
+                None => {
+                    if let Some(original) = self.originals.get(&event.process.key) {
+                        event.process = original.clone();
+                    }
+                    let (id, writer) = (event.id, event.process.clone());
+                    self.recent.add(Seen { id, took, writer });
+                    return false;
+                }
             }
-            self.recent.add(event.id, event.process.clone());
-            return false;
         };
         // Two members may write one line in the same millisecond before they have names.
         let is_proof =
@@ -45,10 +64,17 @@ impl Duplicates {
     }
 }
 
-/// The latest records, each with its writer.
+struct Seen {
+    id: Id,
+    /// A note's id leaves this out.
+    took: Nanos,
+    writer: Arc<Process>,
+}
+
+/// The latest records.
 #[derive(Default)]
 struct Recent {
-    ring: Vec<(Id, Arc<Process>)>,
+    ring: Vec<Seen>,
     oldest: usize,
     /// Places in the ring. A map of whole entries would not fit in the processor's cache.
     places: HashTable<u16>,
@@ -58,33 +84,33 @@ struct Recent {
 const _: () = assert!(RECENT_RECORDS <= 1 << u16::BITS);
 
 impl Recent {
-    fn writer_of(&self, id: Id) -> Option<&Arc<Process>> {
+    fn get(&self, id: Id) -> Option<&Seen> {
         let entry = |place: &u16| &self.ring[usize::from(*place)];
         let place = self
             .places
-            .find(self.hasher.hash_one(id), |place| entry(place).0 == id)?;
-        Some(&entry(place).1)
+            .find(self.hasher.hash_one(id), |place| entry(place).id == id)?;
+        Some(entry(place))
     }
 
-    fn add(&mut self, id: Id, writer: Arc<Process>) {
+    fn add(&mut self, seen: Seen) {
         let Recent {
             ring,
             oldest,
             places,
             hasher,
         } = self;
-        let mut place = ring.len();
+        let (id, mut place) = (seen.id, ring.len());
         if place < RECENT_RECORDS {
-            ring.push((id, writer));
+            ring.push(seen);
         } else {
             place = std::mem::replace(oldest, (*oldest + 1) % RECENT_RECORDS);
-            let (forgotten, _) = std::mem::replace(&mut ring[place], (id, writer));
+            let forgotten = std::mem::replace(&mut ring[place], seen).id;
             let is_its = |other: &u16| usize::from(*other) == place;
             if let Ok(entry) = places.find_entry(hasher.hash_one(forgotten), is_its) {
                 entry.remove();
             }
         }
-        let rehash = |place: &u16| hasher.hash_one(ring[usize::from(*place)].0);
+        let rehash = |place: &u16| hasher.hash_one(ring[usize::from(*place)].id);
         places.insert_unique(hasher.hash_one(id), place as u16, rehash);
     }
 }

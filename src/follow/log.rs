@@ -224,6 +224,10 @@ impl Log {
         &self.queue
     }
 
+    pub fn events(&mut self) -> impl Iterator<Item = &mut Event> {
+        self.queue.iter_mut().map(|queued| &mut queued.event)
+    }
+
     pub fn pop(&mut self) -> Option<Queued> {
         let queued = self.queue.pop_front()?;
         self.queued_bytes -= queued.event.content.text_bytes();

@@ -25,6 +25,7 @@ use crate::model::origin::Origin;
 use crate::model::saved::proto::{self, Checkpoint, Overlap};
 use crate::model::time::{Nanos, SECOND};
 use crate::parse::clock::{SharedEvidence, TimeFlags};
+use crate::replay::copies;
 
 /// How long an event waits for earlier ones that another log has yet to write.
 pub(super) const HOLD: Nanos = 2 * SECOND;
@@ -304,14 +305,20 @@ impl<S: SpanSink> Merge<S> {
     fn hand_on(&mut self) -> bool {
         let logs = self.logs.values_mut().filter(|log| !log.queue().is_empty());
         let first = logs.min_by_key(|log| log.queue().front().map(Queued::order));
-        let Some(Queued {
+        let Some((queued, log)) = first.and_then(|log| Some((log.pop()?, log))) else {
+            return false;
+        };
+        let Queued {
             event,
             written,
             recalled_since,
-        }) = first.and_then(Log::pop)
-        else {
-            return false;
-        };
+        } = queued;
+        let name = copies::coming_name(&event, log.events().map(|later| &*later));
+        let mut logs = self.logs.values_mut();
+        if logs.any(|log| copies::is_outdone(&event, name.as_deref(), log.events())) {
+            self.accounts.tally.count_copy();
+            return true;
+        }
         self.accounts.add_event(&event);
         let (logged, before) = (event.logged, self.assembler.now());
         let tally = &mut self.accounts.tally;

@@ -1,8 +1,8 @@
 //! Of two copies of a record, keeps the one that says more. A tail, a `grep` or a cut file holds
 //! records that lack lines, or lack the name that their process gave itself at its start.
 
-use super::queue::Queue;
 use crate::model::event::{Content, Event, Marker};
+use crate::model::id::Id;
 use crate::model::operation::OperationKind;
 use crate::model::time::{Nanos, SECOND};
 
@@ -10,7 +10,7 @@ use crate::model::time::{Nanos, SECOND};
 pub(super) const COMPARED: usize = 64;
 
 /// The latest time at which another copy of `event` can have been logged.
-pub(super) fn latest_copy(event: &Event) -> Nanos {
+pub(crate) fn latest_copy(event: &Event) -> Nanos {
     match &event.content {
         // Without its header, it is timed by its last step.
         Content::Operation(own) if own.kind == OperationKind::Fragment => event.logged + SECOND,
@@ -18,13 +18,37 @@ pub(super) fn latest_copy(event: &Event) -> Nanos {
     }
 }
 
-/// Whether `waiting` holds a better copy of `event`. A poorer one is given the id of `event`, and
-/// so is known for a copy in its turn.
-pub(super) fn is_outdone(event: &Event, waiting: &mut Queue) -> bool {
+/// The name that the process of a first line will give itself a few lines on.
+pub(crate) fn coming_name<'a>(
+    event: &Event,
+    later: impl Iterator<Item = &'a Event>,
+) -> Option<String> {
+    let is_first_line =
+        matches!(&event.content, Content::Note(note) if note.marker == Marker::Begin);
+    (later.take(if is_first_line { COMPARED } else { 0 }))
+        .filter(|other| other.process.key == event.process.key)
+        .find_map(|other| other.process.instance.clone())
+}
+
+/// Whether `waiting`, the next events of one log, holds a better copy of `event`. A poorer copy is
+/// given the id of `event`, so that the assembly drops it. Another member's first line is given an
+/// id of its own, if it has that of `event` and its `coming_name` is not `name`.
+pub(crate) fn is_outdone<'a>(
+    event: &Event,
+    name: Option<&str>,
+    waiting: impl Iterator<Item = &'a mut Event>,
+) -> bool {
     let latest_copy = latest_copy(event);
-    let near = waiting.iter_mut().take(COMPARED);
-    for other in near.take_while(|other| other.logged <= latest_copy) {
-        if is_same_record(event, other) {
+    let mut near = waiting.take(COMPARED);
+    while let Some(other) = near.next().filter(|other| other.logged <= latest_copy) {
+        if name.is_some() && other.id == event.id {
+            let others = coming_name(other, near.map(|later| &*later));
+            if let Some(others) = others.filter(|others| Some(others.as_str()) != name) {
+                other.id = Id::of("member").id(event.id).text(&others).finish();
+            }
+            break;
+        }
+        if is_same_record(event, other) && !event.process.is_apart_from(&other.process) {
             if worth(other) > worth(event) {
                 return true;
             }

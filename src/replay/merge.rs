@@ -135,7 +135,10 @@ impl Merge<'_> {
                 let earliest = next.iter().take(copies::COMPARED);
                 let tied = earliest.filter(|Reverse((time, _))| *time <= latest_copy);
                 let mut rivals = tied.map(|Reverse((_, other))| *other).chain([index]);
-                if rivals.any(|rival| copies::is_outdone(&event, &mut logs[rival].events)) {
+                let name = copies::coming_name(&event, logs[index].events.iter());
+                if rivals.any(|rival| {
+                    copies::is_outdone(&event, name.as_deref(), logs[rival].events.iter_mut())
+                }) {
                     self.accounts.tally.count_copy();
                 } else {
                     assembler.push(event, observer, &mut self.accounts.tally);

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "sdk")]
 mod batches;
-mod copies;
+pub(crate) mod copies;
 mod merge;
 mod queue;
 

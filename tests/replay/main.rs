@@ -4,6 +4,7 @@
 mod binary;
 mod boots;
 mod cases;
+mod copies;
 mod corpus;
 mod damage;
 mod fleet;

@@ -1,5 +1,6 @@
 //! Real files and a clock that the test moves. The measure is a replay of the undisturbed log.
 
+mod copies;
 mod restarts;
 mod rotation;
 mod text;
