@@ -180,8 +180,12 @@ pub(super) fn cri_tags(text: &str) -> impl Iterator<Item = CriTag<'_>> {
         let stream = text
             .get(at + 1..at + 7)
             .filter(|name| matches!(*name, "stdout" | "stderr"))?;
-        let is_partial = match bytes[at + 7..] {
-            [b' ', tag @ (b'F' | b'P')] | [b' ', tag @ (b'F' | b'P'), b' ', ..] => tag == b'P',
+        let more_tags = match &bytes[at + 7..] {
+            [b' ', b'F' | b'P'] | [b' ', b'F' | b'P', b' ', ..] => 0,
+            // `stderr P:x `: the tag may be the first of a list.
+            [b' ', b'F' | b'P', list @ ..] if list.starts_with(b":") => {
+                memchr::memchr(b' ', list).unwrap_or(list.len())
+            }
             _ => return None,
         };
         let date_length = "2006-01-02".len();
@@ -195,10 +199,10 @@ pub(super) fn cri_tags(text: &str) -> impl Iterator<Item = CriTag<'_>> {
         let stamp = text.get(start..at).filter(|_| bytes[start + 4] == b'-')?;
         Some(CriTag {
             start,
-            body: (at + 10).min(text.len()),
+            body: (at + 10 + more_tags).min(text.len()),
             stamp,
             stream,
-            is_partial,
+            is_partial: bytes[at + 8] == b'P',
         })
     })
 }

@@ -54,7 +54,7 @@ impl Operation {
     /// Whether it lasts as long as its client likes, as `kubectl logs -f` does. That is not slow.
     pub fn is_long_running(&self) -> bool {
         let is_channel = |url: &str| {
-            // Few paths have such a word anywhere, which is much quicker to tell.
+            // Parsing the path is slow, so look first for the word anywhere in it.
             url.as_bytes()
                 .split(|byte| *byte == b'/')
                 .any(names_channel)
@@ -62,13 +62,15 @@ impl Operation {
                     .and_then(|path| path.subresource)
                     .is_some_and(|name| names_channel(name.as_bytes()))
         };
-        // One that was slow to begin is slow like any other.
+        // A stream that spent most of its time waiting to begin does count as slow.
         let is_long_wait = |(index, step): (usize, &Node)| {
             self.label(index) == "About to write a response"
                 && 2 * (step.end - step.start) > self.duration()
         };
+        // A `WatchList` block has `verb:WATCH`, but ends once the initial list has been sent.
+        let is_watch = self.field(0, "verb") == Some("WATCH") && self.label(0) != "WatchList";
         self.kind == OperationKind::Block
-            && (self.field(0, "verb") == Some("WATCH") || self.url().is_some_and(is_channel))
+            && (is_watch || self.url().is_some_and(is_channel))
             && !self.nodes.iter().enumerate().any(is_long_wait)
     }
 
@@ -79,7 +81,7 @@ impl Operation {
         Some(&agent[..end.unwrap_or(agent.len())])
     }
 
-    /// The label, and for a request its resource: few and telling, never a URL or an object's name.
+    /// The span name, such as `List pods`. It never holds a URL or an object's name.
     pub fn title(&self) -> String {
         match self.url().and_then(|_| self.resource()) {
             Some(resource) => [self.verb(0), resource].join(" "),
@@ -107,7 +109,10 @@ pub(crate) fn is_storage_call(verb: &str) -> bool {
 }
 
 pub(crate) fn is_webhook_call(verb: &str) -> bool {
-    matches!(verb, "Call mutating webhook" | "Call validating webhook")
+    matches!(
+        verb,
+        "Call mutating webhook" | "Call validating webhook" | "Call conversion webhook"
+    )
 }
 
 #[cfg(test)]

@@ -12,6 +12,9 @@ use crate::model::time::{DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND, Stamp, T
 /// Clocks and durations are both cut to the millisecond.
 const ROUNDING: Nanos = 2 * MILLISECOND;
 
+/// How far the wall clock may move during a block, beyond 1% of the block's length.
+const CLOCK_DRIFT: Nanos = 20 * MILLISECOND;
+
 /// How far back a repeated line is looked for.
 const REPEAT_LINES: usize = 32;
 
@@ -183,7 +186,8 @@ impl Block {
     }
 
     /// Whether a line was seen before, as where two pastes or rotations overlap. Parallel work can
-    /// have equal steps, so a repeat begins only at a line that no other work could have written.
+    /// print equal short lines, so a run of repeats must begin with a step, or a nested trace with
+    /// fields, that lasts over 2 ms.
     fn repeats(
         &mut self,
         kind: NodeKind,
@@ -226,11 +230,10 @@ impl Block {
     fn offset_of(&mut self, item: &Item<'_>) -> Option<(Nanos, Timing)> {
         let start = *self.start.get_or_insert(Stamp::TimeOfDay(item.clock));
         let offset = (item.clock.0 - start.reading()).rem_euclid(DAY);
+        let signed = (offset + DAY / 2) % DAY - DAY / 2;
         let total = match (start, self.total) {
             (Stamp::Wall(_), Some(total)) => total,
-            (Stamp::TimeOfDay(_), _) => {
-                return Some(((offset + DAY / 2) % DAY - DAY / 2, Timing::Exact));
-            }
+            (Stamp::TimeOfDay(_), _) => return Some((signed, Timing::Exact)),
             _ => return None,
         };
         let own = if item.kind == ItemKind::Step {
@@ -266,10 +269,14 @@ impl Block {
         }
         // Daylight saving may have moved the clock since the start.
         let moved = [0, DAY - HOUR, HOUR].map(|shift| (offset + shift) % DAY);
-        moved
-            .into_iter()
-            .find(|at| within(own).contains(at))
-            .map(|at| (at, Timing::Exact))
+        if let Some(at) = moved.into_iter().find(|at| within(own).contains(at)) {
+            return Some((at, Timing::Exact));
+        }
+        // Durations come from the monotonic clock and stamps from the wall clock, which may drift
+        // or be corrected meanwhile. An item that misses its block by that little is moved into it.
+        let nearest = signed.max(own).min(total + ROUNDING);
+        let is_drift = own <= nearest && (nearest - signed).abs() <= CLOCK_DRIFT + total / 100;
+        is_drift.then_some((nearest, Timing::Inferred))
     }
 
     /// Depth comes from brackets, since a flattened log has no indentation. Where lines are
@@ -307,7 +314,8 @@ fn push<'a>(operation: &'a mut Operation, kind: NodeKind, label: &str, list: &st
     operation.push_listed(kind, label, list, fields::split(list))
 }
 
-/// Library builds of mid-2020 print the header's second as 00 too. klog's own stamp has it.
+/// `trace.go:201] Trace[7]: "Get" (01-Jul-2020 10:15:00.250)`: this build of mid-2020 prints the
+/// header's second as 00. The klog stamp minus the total gives it back.
 fn lost_seconds(start: Stamp, total: Nanos, klog: &KlogHeader<'_>) -> Nanos {
     const FAULTY_SOURCE_LINE: i64 = 201;
     let Stamp::Wall(start) = start else { return 0 };

@@ -43,6 +43,8 @@ pub(super) fn operation(record: &Structured<'_>) -> Option<Result<Finished, Prob
     Some(parsed.ok_or(Problem::UnreadableRecord))
 }
 
+/// `"msg":"trace[7] range","detail":"{…}","duration":"1.4s","start":"…","steps":[…]`. etcd 3.7 has
+/// `"msg":"trace","trace_id":7,"operation":"range"`.
 fn trace(record: &Structured<'_>) -> Option<Finished> {
     let fields = &record.fields;
     let (number, name) = match record.message.strip_prefix("trace[") {
@@ -106,6 +108,7 @@ fn detail(text: &str) -> impl Iterator<Item = (&str, &str)> {
         .take(LINE_FIELDS)
 }
 
+/// `"msg":"request stats","start time":"…","time spent":"1.4s","response type":"/etcdserverpb.KV/Txn"`
 fn call(record: &Structured<'_>) -> Option<Finished> {
     let method = record.fields.text("response type")?;
     let name = match method.rsplit('/').next()? {
@@ -133,6 +136,7 @@ fn call(record: &Structured<'_>) -> Option<Finished> {
     ))
 }
 
+/// `"msg":"apply request took too long","took":"1.4s","prefix":"read-only range ","request":"…"`
 fn apply(record: &Structured<'_>) -> Option<Finished> {
     let is_read = record
         .fields
@@ -148,6 +152,7 @@ fn apply(record: &Structured<'_>) -> Option<Finished> {
     )
 }
 
+/// `read-only range request "key:\"/a\" " with result "size:5" took too long (1.4s) to execute`
 fn capnslog_apply(record: &Structured<'_>) -> Option<Finished> {
     let (front, rest) = record.message.rsplit_once("\" took too long (")?;
     let took = duration::length(rest.split_once(')')?.0)?;
@@ -164,16 +169,21 @@ fn capnslog_apply(record: &Structured<'_>) -> Option<Finished> {
 
 fn applied(end: Stamp, is_read: bool, request: &str, error: &str, took: Nanos) -> Option<Finished> {
     const WRITES: [(&str, &str); 6] = [
-        ("txn:<", "transaction"),
-        ("put:<", "put"),
-        ("delete_range:<", "delete_range"),
-        ("compaction:<", "compact"),
-        ("lease_grant:<", "LeaseGrant"),
-        ("lease_revoke:<", "LeaseRevoke"),
+        ("txn:", "transaction"),
+        ("put:", "put"),
+        ("delete_range:", "delete_range"),
+        ("compaction:", "compact"),
+        ("lease_grant:", "LeaseGrant"),
+        ("lease_revoke:", "LeaseRevoke"),
     ];
+    // `header:<ID:42 > compaction:<revision:500 >`, which etcd 3.7 prints with braces.
+    let has = |field| {
+        let mut after = request.split(field).skip(1);
+        after.any(|value| value.starts_with(['<', '{']))
+    };
     let write = WRITES
         .iter()
-        .find(|(shape, _)| request.contains(shape))
+        .find(|(field, _)| has(*field))
         .map_or("apply", |(_, name)| name);
     let mut operation = Operation::new(OperationKind::EtcdApply, None);
     let fields = request_fields(request).chain([("error", error)]);

@@ -1,6 +1,7 @@
 //! The `key:value,key:value` lists in a block. Values are not escaped, so one runs to the next
 //! comma that a key follows.
 
+use crate::frame::stamps;
 use crate::model::limits::LINE_FIELDS;
 use crate::model::operation::ListedField;
 
@@ -13,9 +14,8 @@ pub(super) fn split(list: &str) -> impl Iterator<Item = ListedField> + Clone {
         count += 1;
         upcoming = match &list[start..colon] {
             _ if count == LINE_FIELDS => None,
-            // An error comes last, and its text may hold anything.
-            b"err" | b"error" => None,
-            // So may a client's name for itself, which must not forge the fields after it.
+            b"err" | b"error" => key_after_error(list, colon),
+            // A client chooses its user agent, which must not forge the fields after it.
             b"user-agent" if !has_searched_in_vain => {
                 key_after_user_agent(list, colon).or_else(|| {
                     has_searched_in_vain = true;
@@ -60,6 +60,18 @@ fn next_key(list: &[u8], mut from: usize) -> Option<(usize, usize)> {
     }
 }
 
+/// `error:<nil>,count:310`. Any other error may hold anything, so it runs to the end of the list,
+/// or to a count that ends the list.
+fn key_after_error(list: &[u8], colon: usize) -> Option<(usize, usize)> {
+    if list[colon..].starts_with(b":<nil>,") {
+        return next_key(list, colon);
+    }
+    let comma = colon + memchr::memrchr(b',', &list[colon..])?;
+    stamps::number(list[comma..].strip_prefix(b",count:")?)?;
+    next_key(list, comma)
+}
+
+/// `user-agent:kubectl/v1.29.4 (linux/amd64),verb:GET`: the last of the keys that can follow it.
 fn key_after_user_agent(list: &[u8], from: usize) -> Option<(usize, usize)> {
     ["verb:", "audit-id:", "client:"].iter().find_map(|key| {
         let mut starts = memchr::memrchr_iter(b',', &list[from..]).map(|comma| from + comma + 1);
@@ -89,6 +101,11 @@ mod tests {
             ]
         );
         assert_eq!(split("len:3,err:a,b:c"), [("len", "3"), ("err", "a,b:c")]);
+        assert_eq!(split("err:<nil>,b:c"), [("err", "<nil>"), ("b", "c")]);
+        assert_eq!(
+            split("error:a,b:c,count:0"),
+            [("error", "a,b:c"), ("count", "0")]
+        );
     }
 
     proptest::proptest! {

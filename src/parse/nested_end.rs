@@ -2,6 +2,7 @@
 //! it is only an upper bound, which the lines around it can tighten.
 
 use crate::model::operation::{NodeKind, Operation, Timing};
+use crate::model::request::is_webhook_call;
 use crate::model::time::{MILLISECOND, Nanos};
 
 /// Bounds this close differ only by the rounding of the four printed values behind them.
@@ -29,7 +30,7 @@ pub(super) fn settle(operation: &mut Operation) {
     }
 }
 
-/// Those of each node, or none if no node is a nested trace.
+/// Each node's children and next sibling. Empty if the block has no nested trace.
 fn surroundings(operation: &Operation) -> Vec<Surroundings> {
     let has_nested = operation
         .nodes
@@ -95,19 +96,22 @@ fn true_end(
     )
 }
 
-/// After its read a `Get` only writes one object, and prints a step if that takes over 25 ms.
+/// Whether this is the read of a `Get` request. All that follows it is the writing of one object,
+/// which would be a step if it took over 25 ms.
 fn is_whole_of_get(operation: &Operation, index: usize) -> bool {
     let parent = operation.nodes[index].parent;
-    (operation.label(parent), operation.label(index)) == ("Get", "cacher.Get")
+    operation.label(parent) == "Get" && matches!(operation.label(index), "cacher.Get" | "Get etcd3")
 }
 
 /// Steps after which the apiserver's source only returns.
 fn is_final_step(trace: &str, step: &str) -> bool {
+    // `decode succeeded` has a capital from Kubernetes 1.37.
+    let decodes = step.starts_with("decode") || step.starts_with("Decode");
     match trace {
-        "Create etcd3" => step.starts_with("Txn call") || step.starts_with("decode"),
-        "GuaranteedUpdate etcd3" => step == "Txn call failed" || step.starts_with("decode"),
-        "Call mutating webhook" | "Call validating webhook" => step == "Request completed",
-        _ => false,
+        "Create etcd3" => decodes || step.starts_with("Txn call"),
+        "GuaranteedUpdate etcd3" => decodes || step == "Txn call failed",
+        "Get etcd3" => decodes || step.ends_with(" failed"),
+        _ => is_webhook_call(trace) && step == "Request completed",
     }
 }
 
@@ -132,7 +136,7 @@ fn sibling_bound(operation: &Operation, index: usize, next: usize) -> Option<Nan
     // Validating webhooks run side by side, and an update calls webhooks while it runs.
     let runs_alone = match name {
         "Call validating webhook" => next_name != name,
-        "Call mutating webhook" | "Create etcd3" => true,
+        "Call mutating webhook" | "Create etcd3" | "Get etcd3" => true,
         _ => name.starts_with("cacher") || name.starts_with("List"),
     };
     runs_alone.then_some(sibling.start)

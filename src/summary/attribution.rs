@@ -124,7 +124,12 @@ fn cause(operation: &Operation, index: usize, is_top: bool) -> Option<Cause> {
         ) => Cause::StorageStep,
         (NodeKind::Step, "Transaction committed" | "initial value restored") => Cause::StorageStep,
         (NodeKind::Step, "Listing from storage done") => Cause::Storage,
-        (NodeKind::Step, "Writing http response done" | "Transformed response object")
+        (
+            NodeKind::Step,
+            "Writing http response done"
+            | "Transformed response object"
+            | "Writing initial events done",
+        )
         | (_, "SerializeObject") => Cause::Response,
         (NodeKind::Step, "About to write a response") if operation.verb(0) == "Get" => {
             Cause::GetWait

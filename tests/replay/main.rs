@@ -15,6 +15,7 @@ mod lab;
 mod layouts;
 #[path = "../support/logs.rs"]
 mod logs;
+mod newer_forms;
 mod released;
 #[path = "../support/shared.rs"]
 mod shared;
