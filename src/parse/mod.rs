@@ -8,6 +8,7 @@ mod duration;
 mod etcd;
 mod fields;
 mod grammar;
+pub(crate) mod line_records;
 mod live;
 mod markers;
 mod nested_end;
@@ -26,6 +27,7 @@ use block::Block;
 use context::Context;
 use cut_records::CutRecords;
 use grammar::Line;
+use line_records::LineRecords;
 use markers::Match;
 use notes::{fatal, noted};
 use open_blocks::{OpenBlock, OpenBlocks, Output};
@@ -46,8 +48,7 @@ pub(crate) struct Parser {
     cut_records: CutRecords,
     /// Headings so far. Each begins a log of its own.
     section: u64,
-    /// The line of the last record, and how many came before it there.
-    on_line: (u64, u32),
+    on_line: LineRecords,
     /// Whether each operation keeps the text that it was read from.
     pub keeps_excerpts: bool,
     pub records: Vec<Record>,
@@ -67,7 +68,7 @@ impl Parser {
             blocks: OpenBlocks::default(),
             cut_records: CutRecords::default(),
             section: 0,
-            on_line: (0, 0),
+            on_line: LineRecords::default(),
             keeps_excerpts: false,
             records: Vec::new(),
         }
@@ -87,24 +88,14 @@ impl FrameSink for Parsing<'_> {
     fn frame(&mut self, frame: Frame<'_>, wrapper: &Wrapper<'_>, place: &Place) {
         let parser = &mut *self.parser;
         parser.blocks.now += 1;
-        parser.blocks.is_flattened = parser.on_line.0 == place.line;
-        if !matches!(frame, Frame::Trace { header: None, .. }) || parser.on_line.0 != place.line {
-            let (line, count) = parser.on_line;
-            parser.on_line = (
-                place.line,
-                if line == place.line {
-                    count.saturating_add(1)
-                } else {
-                    0
-                },
-            );
-        }
+        parser.blocks.is_flattened = parser.on_line.line == place.line;
+        let preceding = parser.on_line.count(&frame, place);
         let prefix_hash = wrapper.prefix_hash.wrapping_add(parser.section);
         let context = Context {
             wrapper,
             place,
             prefix_hash,
-            preceding: parser.on_line.1,
+            preceding,
             written: parser.keeps_excerpts.then(|| frame.written()),
         };
         match frame {
