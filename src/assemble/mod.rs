@@ -52,6 +52,7 @@ impl Assembler {
         match event.content {
             Content::Heartbeat => {}
             Content::Note(ref note) => {
+                observer.noted(&event, note);
                 let is_in_boot = self.boots.note(&event, note, tally);
                 self.report_boots(observer);
                 self.windows.note(&event, note, tally);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::event::{Event, Note};
 use super::id::Id;
 use super::operation::{Operation, Timing};
 use super::origin::Position;
@@ -258,6 +259,8 @@ pub(crate) trait Observer {
     fn wants_excerpts(&self) -> bool {
         false
     }
+    /// An ordinary line that means something, before it becomes part of a finding.
+    fn noted(&mut self, _event: &Event, _note: &Note) {}
     fn arrived(&mut self, _operation: &PlacedOperation) {}
     fn joined(&mut self, _operations: &[PlacedOperation]) {}
     /// `window_open` says that a boot window which may contain it is still to come.
@@ -273,6 +276,11 @@ pub(crate) trait Observer {
 impl<A: Observer, B: Observer> Observer for (A, B) {
     fn wants_excerpts(&self) -> bool {
         self.0.wants_excerpts() || self.1.wants_excerpts()
+    }
+
+    fn noted(&mut self, event: &Event, note: &Note) {
+        self.0.noted(event, note);
+        self.1.noted(event, note);
     }
 
     fn arrived(&mut self, operation: &PlacedOperation) {
