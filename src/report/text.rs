@@ -50,18 +50,22 @@ impl Page<'_> {
 
     fn total(&self, f: &mut Formatter<'_>) -> Result {
         let (summary, totals) = (self.summary, self.summary.totals.unwrap_or_default());
-        let boot = match summary.bootstraps.as_slice() {
+        let ready = summary.bootstraps.first().and_then(|first| {
+            let ready = format!("Ready by {}", duration(first.ready_ms?));
+            let is_one = summary.bootstraps.len() == 1;
+            match summary.unconfirmed_boots(first) {
+                Some(others) if is_one || summary.failed_boots().next().is_none() => {
+                    Some(format!("{ready}, {others}"))
+                }
+                _ => is_one.then_some(ready),
+            }
+        });
+        let boot = ready.unwrap_or_else(|| match summary.bootstraps.as_slice() {
             [] => "No boot".to_owned(),
-            [
-                Bootstrap {
-                    ready_ms: Some(ready),
-                    ..
-                },
-            ] => format!("Ready by {}", duration(*ready)),
             [Bootstrap { outcome, .. }] if outcome == "failed" => "Boot failed".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "unknown" => "Readiness not seen".to_owned(),
             _ => count(totals.bootstraps, "bootstrap"),
-        };
+        });
         let etcd = totals.etcd_traces + totals.etcd_warnings;
         let (blocks, records, stalls) = (
             count(totals.blocks, "block"),

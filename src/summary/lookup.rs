@@ -1,6 +1,7 @@
 //! What several views look up in a summary.
 
-use super::proto::{Boot, Bootstrap, Milestone, Stall, Summary};
+use super::proto::{Boot, Bootstrap, Milestone, Phase, Stall, Summary};
+use super::units::count;
 use crate::model::process::{APISERVER, ETCD};
 
 impl Summary {
@@ -12,6 +13,22 @@ impl Summary {
 
     pub(crate) fn failed_boots(&self) -> impl Iterator<Item = &Boot> {
         self.boots().filter(|boot| boot.outcome == "failed")
+    }
+
+    /// `then 3 restarts not seen to be ready`: what must be said beside a time to ready.
+    /// A standby controller never gets its lease, so only servers count.
+    pub(crate) fn unconfirmed_boots(&self, ready: &Bootstrap) -> Option<String> {
+        let is_unconfirmed = |boot: &&Boot| boot.is_server() && boot.outcome == "unknown";
+        let (later, others): (Vec<&Boot>, Vec<&Boot>) = self
+            .boots()
+            .filter(is_unconfirmed)
+            .partition(|boot| boot.start > ready.start && !ready.boots.contains(boot));
+        let counted = match (later.len() as u64, others.len() as u64) {
+            (0, 0) => return None,
+            (later, 0) => format!("then {}", count(later, "restart")),
+            (later, others) => format!("with {}", count(later + others, "boot")),
+        };
+        Some(format!("{counted} not seen to be ready"))
     }
 
     /// Later bootstraps are restarts, which find their data in place and are quicker.
@@ -68,9 +85,24 @@ impl Bootstrap {
     pub(crate) fn has(&self, component: &str) -> bool {
         self.boots.iter().any(|boot| boot.component == component)
     }
+
+    /// Of any attempt of any server, or of the controllers if there is no server.
+    pub(crate) fn longest_phase(&self) -> Option<(&Boot, &Phase)> {
+        let has_server = self.boots.iter().any(Boot::is_server);
+        self.boots
+            .iter()
+            .filter(|boot| boot.is_server() == has_server)
+            .filter_map(|boot| Some((boot, boot.longest_phase()?)))
+            .max_by(|(_, a), (_, b)| a.duration_ms.total_cmp(&b.duration_ms))
+    }
 }
 
 impl Boot {
+    pub(crate) fn longest_phase(&self) -> Option<&Phase> {
+        let phases = self.phases.iter();
+        phases.max_by(|a, b| a.duration_ms.total_cmp(&b.duration_ms))
+    }
+
     /// Whether the API waits for it.
     pub(crate) fn is_server(&self) -> bool {
         matches!(self.component.as_str(), APISERVER | ETCD)

@@ -157,16 +157,18 @@ impl Collector {
             .flat_map(|&member| joined.under(member).chain([member]));
         let (etcd, blocks): (Vec<_>, Vec<_>) =
             everyone.partition(|&index| operations[index].operation.kind.is_etcd());
-        let mut clients = Ranking::default();
-        members()
-            .filter(|placed| !placed.operation.kind.is_etcd())
-            .for_each(|placed| clients.add(ranking::client_of(placed), placed));
+        let (mut clients, mut resources) = (Ranking::default(), Ranking::default());
+        for placed in members().filter(|placed| !placed.operation.kind.is_etcd()) {
+            clients.add(ranking::client_of(placed), placed);
+            resources.add(placed.operation.resource(), placed);
+        }
         let described = proto::Stall {
             start: rfc3339(stall.start),
             duration_ms,
             blocks: blocks.len() as u32,
             etcd_records: etcd.len() as u32,
             clients: clients.top(5),
+            resources: resources.top(5),
             line: members()
                 .max_by_key(|placed| placed.operation.duration())
                 .map(|placed| placed.position.to_string())

@@ -79,12 +79,12 @@ fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
             duration(totals.stall_ms)
         ),
     };
-    if !summary.clients.is_empty() {
-        text += &format!(" Slow requests hit most: {}", leaders(&summary.clients));
-        text += &if summary.resources.is_empty() {
+    if !longest.clients.is_empty() {
+        text += &format!(" It hit most: {}", leaders(&longest.clients));
+        text += &if longest.resources.is_empty() {
             ".".to_owned()
         } else {
-            format!("; by resource, {}.", leaders(&summary.resources))
+            format!("; by resource, {}.", leaders(&longest.resources))
         };
     }
     Some(finding("stalls", text, [&longest.line]))
@@ -144,6 +144,13 @@ fn time(summary: &Summary) -> Option<Finding> {
         && summary.totals?.etcd_traces == 0
     {
         text += " A storage call includes the connection and the apiserver's own work; etcd's log would tell them apart.";
+    }
+    let of_stall = summary.longest_stall.as_ref().map(|stall| &stall.clients);
+    if of_stall.is_some_and(|clients| leaders(clients) != leaders(&summary.clients)) {
+        text += &format!(
+            " Over the whole log they hit most: {}.",
+            leaders(&summary.clients)
+        );
     }
     Some(finding(
         "time",

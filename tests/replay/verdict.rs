@@ -121,3 +121,48 @@ fn a_panic_is_reported() {
         "{shown}"
     );
 }
+
+#[test]
+fn the_sentence_on_a_stall_counts_that_stall() {
+    let stall: String = (0..3).map(|n| get(n, "/api/v1/nodes/a", 0, 900)).collect();
+    let apart = (3..9).map(|n| get(n, "/api/v1/pods", n * 5000, 600));
+    let verdict = verdict(&(stall + &apart.collect::<String>()));
+    let expected = "caught 3 operations. It hit most: kubectl (3); by resource, nodes (3).";
+    assert!(verdict.contains(expected), "{verdict}");
+}
+
+fn apiserver_start(ms: i64) -> String {
+    klog(ms, "external host was not specified, using 192.0.2.1")
+        + &klog(ms + 300, "Using reconciler: lease")
+}
+
+/// A whole boot of 2 s.
+fn apiserver_boot(ms: i64) -> String {
+    apiserver_start(ms)
+        + &klog(ms + 1000, "Serving securely on [::]:6443")
+        + &klog(
+            ms + 2000,
+            r#""allocated clusterIPs" service="default/kubernetes" clusterIPs={"IPv4":"10.96.0.1"}"#,
+        )
+}
+
+#[test]
+fn restarts_that_were_never_seen_ready_are_in_the_first_line() {
+    let log = apiserver_boot(0) + &apiserver_start(10_000) + &apiserver_start(20_000);
+    let shown = run(&["-"], &log).stdout;
+    let expected = "Ready by 2.00 s, then 2 restarts not seen to be ready;";
+    assert!(shown.starts_with(expected), "{shown}");
+    assert!(verdict(&log).contains("started 2 times without being seen to be ready"));
+}
+
+#[test]
+fn the_longest_phase_may_be_in_an_attempt_that_failed() {
+    let fatal = klog(20_300, "no storage").replacen('I', "F", 1);
+    let verdict = verdict(&(apiserver_start(0) + &fatal + &apiserver_boot(30_000)));
+    let (lead, _) = verdict.split_once(" that failed.").expect(&verdict);
+    assert!(
+        lead.starts_with("The API was ready by 32.0 s. The longest phase was")
+            && lead.ends_with("20.0 s, in a boot of kube-apiserver 192.0.2.1"),
+        "{verdict}"
+    );
+}

@@ -27,11 +27,16 @@ impl Headline {
         let failed: Vec<&Boot> = summary.failed_boots().collect();
         let stalls = summary.totals.unwrap_or_default().stalls;
         let leading = leading(summary);
+        let unconfirmed = leading
+            .filter(|bootstrap| bootstrap.outcome == "ready")
+            .and_then(|bootstrap| summary.unconfirmed_boots(bootstrap))
+            .map_or(String::new(), |clause| format!(", {clause}"));
         let text = leading.map_or("No boot in the logs".to_owned(), outcome)
+            + &unconfirmed
             + &trouble(summary, leading, failed.len());
         let tone = match leading.map(|bootstrap| bootstrap.outcome.as_str()) {
             _ if !failed.is_empty() => "bad",
-            _ if stalls > 0 => "warn",
+            _ if stalls > 0 || !unconfirmed.is_empty() => "warn",
             Some("ready") => "good",
             _ => "plain",
         };
@@ -98,16 +103,7 @@ fn figures(summary: &Summary, leading: Option<&Bootstrap>) -> Vec<Figure> {
         value: duration(milliseconds),
         remark,
     };
-    let boots = leading.into_iter().flat_map(|bootstrap| &bootstrap.boots);
-    let (servers, controllers): (Vec<&Boot>, Vec<&Boot>) = boots.partition(|boot| boot.is_server());
-    let phases = if servers.is_empty() {
-        controllers
-    } else {
-        servers
-    }
-    .into_iter()
-    .flat_map(|boot| boot.phases.iter().map(move |phase| (boot, phase)));
-    let longest = phases.max_by(|(_, a), (_, b)| a.duration_ms.total_cmp(&b.duration_ms));
+    let longest = leading.and_then(Bootstrap::longest_phase);
     let unready = summary
         .bootstraps
         .iter()

@@ -2,7 +2,7 @@
 
 use super::finding;
 use crate::model::process::{APISERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER};
-use crate::summary::proto::{Boot, Bootstrap, Finding};
+use crate::summary::proto::{Boot, Bootstrap, Finding, Phase};
 use crate::summary::units::{between, count, duration, moment};
 
 pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
@@ -37,6 +37,15 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
         .count()
         <= 1;
 
+    let unconfirmed = bootstrap
+        .boots
+        .iter()
+        .filter(|other| other.outcome == "unknown" && other.component == *name)
+        .count();
+    let telling = telling_phase(bootstrap, boot);
+    // Beside a phase that outlasted it, the length of the last boot would only distract.
+    let is_dwarfed = telling.is_some_and(|(_, phase)| phase.duration_ms > boot.duration_ms);
+
     let mut text = if is_dated {
         format!("{}: ", moment(&bootstrap.start))
     } else {
@@ -53,9 +62,15 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
             "{name} did not come up: its boot failed after {took} with \"{}\".",
             boot.error
         ),
+        ("unknown", _) if unconfirmed > 1 => format!(
+            "{name} started {unconfirmed} times without being seen to be ready; the last boot reached its last marker after {took}."
+        ),
         ("unknown", _) => format!(
             "{name}'s readiness is not in the log; its boot reached its last marker after {took}."
         ),
+        (_, Some(ready)) if is_dwarfed && has_apiserver => {
+            format!("The API was ready by {}.", duration(ready))
+        }
         (_, Some(ready)) if !is_alone && has_apiserver => format!(
             "The API was ready by {}; {name} was last, and took {took}.",
             duration(ready)
@@ -67,18 +82,15 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
         (_, Some(_)) => format!("{name} was ready by {took}."),
         (_, None) => format!("{name} held its lease after {took}."),
     };
-    if let Some(phase) = boot
-        .phases
-        .iter()
-        .max_by(|a, b| a.duration_ms.total_cmp(&b.duration_ms))
-        .filter(|_| boot.duration_ms > 0.0)
-    {
-        let percent = 100.0 * phase.duration_ms / boot.duration_ms;
-        text += &format!(
-            " Its longest phase was \"{}\": {}, {percent:.0}%.",
-            phase.name,
-            duration(phase.duration_ms)
-        );
+    if let Some((owner, phase)) = telling {
+        let (name, took) = (&phase.name, duration(phase.duration_ms));
+        text += &if std::ptr::eq(owner, boot) {
+            let percent = 100.0 * phase.duration_ms / boot.duration_ms;
+            format!(" Its longest phase was \"{name}\": {took}, {percent:.0}%.")
+        } else {
+            let owner = which_boot(owner);
+            format!(" The longest phase was \"{name}\": {took}, in {owner}.")
+        };
         lines.push(&phase.line);
     }
     // etcd's failure is usually the cause of the others', so it comes first.
@@ -100,4 +112,28 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
         }
     }
     Some(finding("boot", text, lines))
+}
+
+/// The longest phase of the deciding boot, unless another boot has one that is clearly longer.
+fn telling_phase<'a>(
+    bootstrap: &'a Bootstrap,
+    deciding: &'a Boot,
+) -> Option<(&'a Boot, &'a Phase)> {
+    const CLEARLY: f64 = 1.1;
+    let own = deciding.longest_phase();
+    let least = own.map_or(0.0, |phase| CLEARLY * phase.duration_ms);
+    bootstrap
+        .longest_phase()
+        .filter(|(_, phase)| phase.duration_ms > least)
+        .or(own.map(|phase| (deciding, phase)))
+        .filter(|(boot, _)| boot.duration_ms > 0.0)
+}
+
+fn which_boot(boot: &Boot) -> String {
+    let name = format!("{} {}", boot.component, boot.instance);
+    match (boot.outcome.as_str(), name.trim_end()) {
+        ("failed", name) => format!("a boot of {name} that failed"),
+        ("unknown", name) => format!("a boot of {name} that was not seen to be ready"),
+        (_, name) => format!("the boot of {name}"),
+    }
 }
