@@ -6,10 +6,10 @@
 //! ```
 
 use kube_retrace::Replay;
-use opentelemetry::trace::SpanId;
-use opentelemetry_sdk::Resource;
-use opentelemetry_sdk::error::OTelSdkResult;
-use opentelemetry_sdk::trace::{SpanData, SpanExporter};
+use kube_retrace::opentelemetry::trace::SpanId;
+use kube_retrace::opentelemetry_sdk::Resource;
+use kube_retrace::opentelemetry_sdk::error::OTelSdkResult;
+use kube_retrace::opentelemetry_sdk::trace::{SpanData, SpanExporter};
 
 #[derive(Debug, Default)]
 struct RootPrinter {

@@ -1,5 +1,7 @@
 //! Why a replay gave no result.
 
+use crate::model::failure::InputFailure;
+
 /// Why a replay gave no result.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -7,7 +9,8 @@ pub enum Error {
     /// A year or a zone is not valid.
     #[error("{0}")]
     Setting(String),
-    /// An input could not be read, and no other holds a record.
+    /// An input could not be read, and no other holds a record. A `Replay` gives this, where a
+    /// `Reading` gives [`Error::Inputs`].
     #[error("{0}")]
     Unreadable(String),
     /// The inputs were read, and none is a log that this library knows.
@@ -16,4 +19,20 @@ pub enum Error {
     /// The function that receives the spans failed.
     #[error("the spans were not taken")]
     Consumer(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// These inputs could not be read, and no other holds a record.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
+    Inputs(Vec<InputFailure>),
+    /// The function that is told the progress asked to stop.
+    #[error("the reading was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// Callers of `Replay`'s own methods match on `Unreadable`.
+    pub(crate) fn with_inputs_as_text(self) -> Error {
+        match self {
+            Error::Inputs(_) => Error::Unreadable(self.to_string()),
+            other => other,
+        }
+    }
 }

@@ -12,7 +12,16 @@
 //! # Ok::<(), kube_retrace::Error>(())
 //! ```
 //!
-//! [`Replay::spans`] hands the spans to any `SpanExporter`; `examples/exporter.rs` shows how.
+//! [`view`] has the boots, stalls and citations of a [`Summary`] as plain data. A [`Reading`] takes
+//! streams, tells its progress and can be cancelled. `Replay::spans` hands the spans to any
+//! `SpanExporter`; `examples/exporter.rs` shows how.
+//!
+//! # Features
+//!
+//! Both are on by default. With neither, the crate reads logs into summaries.
+//!
+//! - `sdk`: `Replay::spans`, and the `opentelemetry` and `opentelemetry_sdk` crates re-exported.
+//! - `cli`: the `kube-retrace` command. It adds nothing to the library.
 
 // The core has parts that only the command uses. The full build finds what is really unused.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -52,5 +61,9 @@ pub use {opentelemetry, opentelemetry_sdk};
 pub use cli::main as cli_main;
 pub use error::Error;
 pub use model::failure::InputFailure;
-pub use replay::{Layout, Replay};
-pub use report::Summary;
+pub use replay::{Layout, Progress, Reading, Replay};
+pub use report::{Summary, view};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

@@ -14,7 +14,7 @@ const RUNS_AT_A_TIME: usize = 64;
 /// Calls `work` for each replay, on every core, and `report` with each result in order.
 pub(super) fn replay_all<T: Send>(
     replays: &[Replay],
-    work: impl Fn(&Replay, Plan, replay::Progress<'_>) -> T + Sync,
+    work: impl Fn(&Replay, Plan, replay::OnProgress<'_>) -> T + Sync,
     is_stopped: impl Fn() -> bool + Sync,
     mut report: impl FnMut(&Replay, T),
 ) {

@@ -65,7 +65,7 @@ impl Progress {
 pub(super) fn while_reading<T>(
     plan: Plan,
     carry_on: impl Fn() -> ControlFlow<()>,
-    work: impl FnOnce(Plan, replay::Progress<'_>) -> T,
+    work: impl FnOnce(Plan, replay::OnProgress<'_>) -> T,
 ) -> T {
     let mut progress = Progress::of_bytes(plan.total_bytes());
     work(plan, &mut |bytes_read| {

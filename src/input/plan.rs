@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::error::InputError;
 use super::paths::{ContainerRun, describe};
 use super::pipes::PipeCopies;
+use super::reader::NamedReader;
 use super::rotation::{self, Age};
 use super::segment::{Found, Segment};
 use super::source::Source;
@@ -39,11 +40,19 @@ impl Plan {
 
 /// Finds the logs in files, pipes, folders, archives and `-`. The order of `paths` changes nothing.
 pub(crate) fn plan(paths: &[PathBuf], copies: &PipeCopies) -> Plan {
+    plan_with_readers(paths, copies, Vec::new())
+}
+
+pub(crate) fn plan_with_readers(
+    paths: &[PathBuf],
+    copies: &PipeCopies,
+    readers: Vec<NamedReader>,
+) -> Plan {
     let Found {
         mut segments,
         failures,
         mut passed_over,
-    } = walk(paths, copies);
+    } = walk(paths, copies, readers);
     // This puts a plain file before its compressed twin.
     segments.sort_by(|a, b| a.label.path.cmp(&b.label.path));
     let mut logs: BTreeMap<(usize, String), Vec<Log>> = BTreeMap::new();

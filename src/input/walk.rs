@@ -14,10 +14,11 @@ use super::content::{Content, Kind};
 use super::limits::Budget;
 use super::paths;
 use super::pipes::{PipeCopies, STDIN, is_stdin, open_file_or_stdin};
+use super::reader::NamedReader;
 use super::segment::{Body, Found, Head, Label, Segment};
 use super::spool::Spool;
 
-pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies) -> Found {
+pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies, readers: Vec<NamedReader>) -> Found {
     let mut walk = Walk {
         found: Found::default(),
         spool: Spool::new(),
@@ -40,6 +41,11 @@ pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies) -> Found {
             if let Err(cause) = walk.probe(file) {
                 walk.found.fail(name, cause);
             }
+        }
+    }
+    for reader in readers {
+        if let Err(cause) = walk.examine(reader.label(), reader.bytes, None) {
+            walk.found.fail(reader.name, cause);
         }
     }
     walk.found
@@ -153,6 +159,16 @@ impl Walk {
 
     fn probe(&mut self, Listed { path, label, size }: Listed) -> io::Result<()> {
         let file = open_file_or_stdin(&path)?;
+        self.examine(label, file, size.map(|size| Body::File { path, size }))
+    }
+
+    /// `on_disk` is the way to open the file again, which a stream lacks.
+    fn examine(
+        &mut self,
+        label: Label,
+        file: Box<dyn io::Read + Send>,
+        on_disk: Option<Body>,
+    ) -> io::Result<()> {
         let budget = Arc::new(Budget::default());
         let content = Content::open(budget.earning(file), 0, &budget)?;
         match content.kind() {
@@ -169,10 +185,7 @@ impl Walk {
             Kind::Text if content.is_empty() && !label.named => {}
             Kind::Text => {
                 let head = Head::of(content.head());
-                let body = match size {
-                    Some(size) => Body::File { path, size },
-                    None => Body::Stream(Box::new(content)),
-                };
+                let body = on_disk.unwrap_or_else(|| Body::Stream(Box::new(content)));
                 self.found.segments.push(Segment { label, head, body });
             }
         }

@@ -8,7 +8,7 @@ use opentelemetry_sdk::trace::SpanData;
 use crate::layout::SpanSink;
 use crate::model::span::{Resource, Span};
 use crate::sdk::{sdk_resource, span_data};
-use crate::{Error, Replay, Summary};
+use crate::{Error, Reading, Replay, Summary};
 
 /// The SDK's own default.
 const BATCH_SPANS: usize = 512;
@@ -32,6 +32,25 @@ impl Replay {
     /// As for [`Replay::summary`], or the first error from `each`, which ends the replay.
     pub fn spans<E>(
         &self,
+        each: impl FnMut(&opentelemetry_sdk::Resource, Vec<SpanData>) -> Result<(), E>,
+    ) -> Result<Summary, Error>
+    where
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        self.reading()
+            .spans(each)
+            .map_err(Error::with_inputs_as_text)
+    }
+}
+
+impl Reading<'_> {
+    /// Hands out the spans as [`Replay::spans`] does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Reading::summary`], or the first error from `each`, which ends the reading.
+    pub fn spans<E>(
+        self,
         mut each: impl FnMut(&opentelemetry_sdk::Resource, Vec<SpanData>) -> Result<(), E>,
     ) -> Result<Summary, Error>
     where
@@ -45,18 +64,20 @@ impl Replay {
                 failure.get_or_init(|| error.into());
             }
         });
-        let mut progress = |_| {
-            if failure.get().is_some() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
+        let result = self.run(|replay, plan, progress| {
+            let mut progress = |bytes_read| match failure.get() {
+                Some(_) => ControlFlow::Break(()),
+                None => progress(bytes_read),
+            };
+            let (replayed, mut batches) = replay.write_spans(plan, batches, &mut progress);
+            if !replayed.accounts.was_stopped {
+                batches.flush();
             }
-        };
-        let (replayed, batches) = self.write_spans(self.plan(), batches, &mut progress);
-        batches.finish();
+            replayed
+        });
         match failure.into_inner() {
             Some(error) => Err(Error::Consumer(error)),
-            None => replayed.into_summary(),
+            None => result,
         }
     }
 }
@@ -68,16 +89,12 @@ struct Batches<F> {
 }
 
 impl<F: FnMut(&opentelemetry_sdk::Resource, Vec<SpanData>)> Batches<F> {
-    pub fn new(consumer: F) -> Batches<F> {
+    fn new(consumer: F) -> Batches<F> {
         Batches {
             consumer,
             waiting: Vec::new(),
             spans: 0,
         }
-    }
-
-    pub fn finish(mut self) {
-        self.flush();
     }
 
     fn flush(&mut self) {

@@ -5,11 +5,12 @@ mod batches;
 pub(crate) mod copies;
 mod merge;
 mod queue;
+mod reading;
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-pub(crate) use merge::Progress;
+pub(crate) use merge::Progress as OnProgress;
+pub use reading::{Progress, Reading};
 
 use crate::Error;
 use crate::input::{self, PipeCopies, Plan};
@@ -38,14 +39,15 @@ pub enum Layout {
     Requests = 1,
 }
 
-/// The saved logs of one cluster, and how to read them.
+/// The saved logs of one cluster, and how to read them. The default has no paths, for a
+/// [`Reading`] of streams alone.
 ///
 /// ```
 /// let summary = kube_retrace::Replay::new(["examples/cluster-1.29"]).summary()?;
 /// assert_eq!(summary.time_to_ready().map(|time| time.as_secs()), Some(7));
 /// # Ok::<(), kube_retrace::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Replay {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) pipe_copies: PipeCopies,
@@ -68,12 +70,7 @@ impl Replay {
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Replay {
         Replay {
             paths: paths.into_iter().map(Into::into).collect(),
-            pipe_copies: PipeCopies::new(),
-            time: TimeFlags::default(),
-            layout: Layout::default(),
-            run_name: None,
-            shift: 0,
-            resource: Vec::new(),
+            ..Replay::default()
         }
     }
 
@@ -122,17 +119,17 @@ impl Replay {
     /// # Errors
     ///
     /// If no input holds a record of a known log. An input that cannot be read does not stop the
-    /// others, and is listed in [`Summary::warnings`].
+    /// others, and is listed in [`Summary::failures`]. If none can be read,
+    /// [`Error::Unreadable`] says so in words; [`Reading::summary`] keeps each path and cause.
     pub fn summary(&self) -> Result<Summary, Error> {
-        self.summarise(self.plan(), &mut |_| ControlFlow::Continue(()))
-            .into_summary()
+        self.reading().summary().map_err(Error::with_inputs_as_text)
     }
 
     pub(crate) fn plan(&self) -> Plan {
         input::plan(&self.paths, &self.pipe_copies)
     }
 
-    pub(crate) fn summarise(&self, plan: Plan, progress: Progress<'_>) -> Replayed {
+    pub(crate) fn summarise(&self, plan: Plan, progress: OnProgress<'_>) -> Replayed {
         let mut collector = Collector::default();
         let accounts = merge::run(plan, &self.time, &mut collector, progress);
         self.conclude(collector, accounts)
@@ -142,7 +139,7 @@ impl Replay {
         &self,
         plan: Plan,
         sink: S,
-        progress: Progress<'_>,
+        progress: OnProgress<'_>,
     ) -> (Replayed, S) {
         let writer = SpanWriter::new(sink, self.span_settings());
         match self.layout {
@@ -187,7 +184,7 @@ impl Replay {
         &self,
         plan: Plan,
         observer: O,
-        progress: Progress<'_>,
+        progress: OnProgress<'_>,
     ) -> (Replayed, O) {
         let mut both = (Collector::default(), observer);
         let accounts = merge::run(plan, &self.time, &mut both, progress);
@@ -210,13 +207,5 @@ impl Replay {
 impl Replayed {
     pub fn has_records(&self) -> bool {
         self.accounts.tally.read() > 0
-    }
-
-    fn into_summary(self) -> Result<Summary, Error> {
-        match (self.has_records(), self.accounts.failures.last()) {
-            (true, _) => Ok(Summary::new(self.summary, self.accounts)),
-            (false, Some(failure)) => Err(Error::Unreadable(failure.to_string())),
-            (false, None) => Err(Error::NoRecords),
-        }
     }
 }

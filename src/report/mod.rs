@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 pub(crate) mod html;
 mod text;
+pub mod view;
 
 use std::fmt;
 use std::time::Duration;
