@@ -11,6 +11,14 @@ use crate::model::saved::proto;
 const FORMAT: &str = "kube-retrace checkpoint";
 const VERSION: u32 = 1;
 
+/// `FORMAT` as field 1 of a `proto::File`.
+pub(crate) const FILE_START: &[u8] = b"\x0a\x17kube-retrace checkpoint";
+
+/// Every file that keeping a checkpoint at `path` may replace.
+pub(crate) fn files_written(path: &Path) -> [PathBuf; 4] {
+    ["", "new", "lock", "damaged"].map(|extension| path.with_added_extension(extension))
+}
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum CheckpointError {
     #[error("the checkpoint {0} is in use by another `follow`")]
@@ -143,6 +151,7 @@ mod tests {
         assert_eq!(file.load().unwrap(), Some(checkpoint));
 
         let whole = fs::read(&path).unwrap();
+        assert!(whole.starts_with(FILE_START));
         for length in 0..whole.len() {
             let mut zeroed = whole.clone();
             zeroed[length..].fill(0);

@@ -5,12 +5,12 @@ mod shift;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use opentelemetry_sdk::resource::{EnvResourceDetector, ResourceDetector};
-
 use self::receipt::Receipt;
 use super::caveats::Caveats;
 use super::destination::DestinationArgs;
-use super::inputs::{InputArgs, refuse_to_overwrite};
+use super::inputs::InputArgs;
+use super::overwrite;
+use super::resource::environment_resource;
 use super::{Status, fleet, messages};
 use crate::Layout;
 use crate::export::{Destination, Exporter};
@@ -68,7 +68,7 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
     let destination = args.destination.resolve()?;
     let mut replays = args.input.replays()?;
     if let Destination::File(output) = &destination {
-        refuse_to_overwrite(output, args.input.all_paths())?;
+        overwrite::check_output(output, args.input.all_paths())?;
     }
     let receipt = Receipt::new(&destination, args.ui.clone(), args.shift_to_now);
     let exporter = match Exporter::start(destination) {
@@ -116,13 +116,4 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
         status = status.max(receipt.print(&exporter.finish()));
     }
     Ok(status)
-}
-
-/// `OTEL_RESOURCE_ATTRIBUTES`
-pub(super) fn environment_resource() -> Vec<(String, String)> {
-    let detected = EnvResourceDetector::new().detect();
-    detected
-        .iter()
-        .map(|(key, value)| (key.to_string(), value.to_string()))
-        .collect()
 }

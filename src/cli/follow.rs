@@ -14,8 +14,9 @@ use tracing_subscriber::prelude::*;
 
 use self::rate_limit::RateLimit;
 use super::destination::{DestinationArgs, parse_duration};
-use super::export::environment_resource;
-use super::inputs::{ReadingArgs, refuse_to_overwrite};
+use super::inputs::ReadingArgs;
+use super::overwrite;
+use super::resource::environment_resource;
 use super::{Status, messages};
 use crate::export::{Destination, ExportError, RetryLimit};
 use crate::follow::{self, FinalCounts, Settings};
@@ -94,10 +95,14 @@ pub(super) fn run(args: &FollowArgs) -> anyhow::Result<Status> {
     (replay.layout, replay.resource) = (Layout::Requests, environment_resource());
     let destination = args.destination.resolve()?;
     if let Destination::File(output) = &destination {
-        refuse_to_overwrite(output, &args.paths)?;
+        overwrite::check_output(output, &args.paths)?;
+    }
+    if let Some(checkpoint) = &args.checkpoint {
+        overwrite::check_checkpoint(checkpoint, &args.paths)?;
     }
     let destination = match destination {
         Destination::File(path) if args.checkpoint.is_some() => Destination::AppendedFile(path),
+        Destination::File(path) => Destination::LiveFile(path),
         Destination::Network(mut network) if network.retry_limit == RetryLimit::default() => {
             network.retry_limit = RetryLimit::Forever;
             Destination::Network(network)

@@ -2,9 +2,7 @@
 
 mod runs;
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::runs::FleetArgs;
 use crate::{Error, Replay};
@@ -77,28 +75,4 @@ impl InputArgs {
         };
         Ok(runs.into_iter().map(named).collect())
     }
-}
-
-/// A slip of the keyboard must not destroy the only evidence.
-pub(super) fn refuse_to_overwrite<'a>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> anyhow::Result<()> {
-    const OWN_BEGINNINGS: [&[u8]; 2] = [br#"{"resourceSpans":"#, b"<!DOCTYPE html>"];
-    let Some(real) = output.canonicalize().ok().filter(|real| real.is_file()) else {
-        return Ok(());
-    };
-    let mut inputs = inputs
-        .into_iter()
-        .filter_map(|input| input.canonicalize().ok());
-    if inputs.any(|input| real.starts_with(input)) {
-        let mut head = Vec::new();
-        File::open(&real)?.take(32).read_to_end(&mut head)?;
-        anyhow::ensure!(
-            head.is_empty() || OWN_BEGINNINGS.iter().any(|own| head.starts_with(own)),
-            "--output would overwrite the input {}",
-            output.display()
-        );
-    }
-    Ok(())
 }

@@ -11,8 +11,10 @@ mod follow;
 mod inputs;
 mod manual;
 mod messages;
+mod overwrite;
 mod progress;
 mod report;
+mod resource;
 mod show;
 
 use std::process::ExitCode;

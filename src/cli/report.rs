@@ -1,11 +1,12 @@
 //! `report`: one HTML file to attach to a CI run.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::caveats::Caveats;
-use super::inputs::{InputArgs, refuse_to_overwrite};
+use super::inputs::InputArgs;
+use super::overwrite;
 use super::{Status, fleet, messages};
+use crate::export::Replacement;
 use crate::report::html::{self, Cluster, Requests};
 
 /// Write one HTML file with the verdict, the boot and a timeline of slow requests. It works offline
@@ -26,7 +27,7 @@ pub(super) struct ReportArgs {
 pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
     let is_stdout = args.output == Path::new("-");
     if !is_stdout {
-        refuse_to_overwrite(&args.output, args.input.all_paths())?;
+        overwrite::check_output(&args.output, args.input.all_paths())?;
     }
 
     let mut caveats = Caveats::new(args.input.reading.strict);
@@ -56,7 +57,7 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
     if is_stdout {
         return Ok(status.max(messages::print(&page)));
     }
-    match fs::write(&args.output, page) {
+    match Replacement::write_whole(&args.output, page.as_bytes()) {
         Ok(()) => messages::note(&format!("Wrote {}", args.output.display())),
         Err(cause) => {
             messages::error(&format!("cannot write {}: {cause}", args.output.display()));

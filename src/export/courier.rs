@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use bytes::Bytes;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -11,6 +12,7 @@ use super::destination::{Network, RetryLimit};
 use super::error::ExportError;
 use super::ledger::Ledger;
 use super::printable::Printable;
+use super::request_size::RequestSize;
 use super::transport::{Encoded, SendResult, Transport};
 use crate::model::span::Resource;
 
@@ -23,6 +25,13 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 /// One faulty answer must not silence an export that retries forever.
 const MAX_REQUESTED_DELAY: Duration = Duration::from_secs(300);
 
+/// An attempt that fails this late has timed out somewhere, if only in a proxy.
+const SLOW_FAILURE: Duration = Duration::from_secs(5);
+
+/// OTLP forbids retrying a server's fault, but then a short outage would cost `follow` its whole
+/// backlog. The retries do end, because the spans themselves may be the cause.
+const FAULT_PATIENCE: Duration = Duration::from_secs(60);
+
 const WARNING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The settings of a network destination that the courier applies. A file needs none.
@@ -31,6 +40,8 @@ pub(super) struct Policy {
     pub destination: String,
     pub timeout: Option<Duration>,
     pub retry_limit: RetryLimit,
+    /// For how long a request is retried after a `ServerFault`.
+    pub fault_patience: Duration,
     pub printable: Printable,
 }
 
@@ -40,6 +51,10 @@ impl Policy {
             destination: network.to_string(),
             timeout: network.timeout,
             retry_limit: network.retry_limit,
+            fault_patience: match network.retry_limit {
+                RetryLimit::Forever => FAULT_PATIENCE,
+                _ => Duration::ZERO,
+            },
             printable: Printable::hiding_secrets_of(network),
         }
     }
@@ -49,6 +64,7 @@ pub(super) struct Courier<T> {
     transport: T,
     policy: Policy,
     ledger: Ledger,
+    size: RequestSize,
     server_has_answered: bool,
     last_warning: Option<Instant>,
 }
@@ -59,6 +75,7 @@ impl<T: Transport> Courier<T> {
             transport,
             policy,
             ledger,
+            size: RequestSize::default(),
             server_has_answered: false,
             last_warning: None,
         }
@@ -105,12 +122,24 @@ impl<T: Transport> Courier<T> {
     }
 
     async fn deliver(&mut self, group: Group<Encoded<T>>) -> Result<(), ExportError> {
-        let mut parts = vec![group.spans.as_slice()];
+        let encoded = self.transport.finish_encoding(group.spans).await?;
+        let mut parts = vec![encoded.as_slice()];
         let mut retries = Retries::start();
         while let Some(spans) = parts.pop() {
+            let (spans, rest) = spans.split_at(spans.len().min(self.size.most_spans()));
+            parts.extend((!rest.is_empty()).then_some(rest));
             let (rejected, message) = match self.attempt(&group.resource, spans).await? {
                 SendResult::Answered { rejected, message } => (rejected.min(spans.len()), message),
-                SendResult::Refused(message) => (spans.len(), message),
+                SendResult::ServerFault(cause)
+                    if retries.since_first_fault() < self.policy.fault_patience =>
+                {
+                    self.wait(&mut retries, &cause, None).await?;
+                    parts.push(spans);
+                    continue;
+                }
+                SendResult::Refused(message) | SendResult::ServerFault(message) => {
+                    (spans.len(), message)
+                }
                 SendResult::TooLarge(message) if spans.len() == 1 => (1, message),
                 SendResult::TooLarge(_) => {
                     let (first, second) = spans.split_at(spans.len() / 2);
@@ -144,15 +173,21 @@ impl<T: Transport> Courier<T> {
     async fn attempt(
         &mut self,
         resource: &Resource,
-        spans: &[Encoded<T>],
+        spans: &[Bytes],
     ) -> Result<SendResult, ExportError> {
         let limit = self.policy.timeout.unwrap_or(Duration::MAX);
+        let started = Instant::now();
         let outcome = match timeout(limit, self.transport.send(resource, spans)).await {
             Ok(outcome) => outcome?,
             Err(_) => SendResult::Unreachable(format!(
                 "no answer within {limit:?} (OTEL_EXPORTER_OTLP_TIMEOUT)"
             )),
         };
+        if matches!(outcome, SendResult::Answered { .. }) {
+            self.size.note_answer();
+        } else if started.elapsed() >= limit.min(SLOW_FAILURE) {
+            self.size.note_timeout(spans.len());
+        }
         self.server_has_answered |= !matches!(outcome, SendResult::Unreachable(_));
         Ok(outcome)
     }
@@ -193,6 +228,7 @@ impl<T: Transport> Courier<T> {
 /// The attempts at one request.
 struct Retries {
     started: Instant,
+    first_fault: Option<Instant>,
     backoff: backon::ExponentialBackoff,
 }
 
@@ -200,8 +236,13 @@ impl Retries {
     fn start() -> Self {
         Self {
             started: Instant::now(),
+            first_fault: None,
             backoff: BACKOFF.build(),
         }
+    }
+
+    fn since_first_fault(&mut self) -> Duration {
+        self.first_fault.get_or_insert_with(Instant::now).elapsed()
     }
 
     /// Never less than the server requested. `None` if that leaves no attempt within `limit`.

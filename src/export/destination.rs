@@ -12,7 +12,10 @@ use super::tls::Tls;
 #[derive(Debug)]
 pub(crate) enum Destination {
     Stdout,
+    /// A file that replaces an old one only when it is complete.
     File(PathBuf),
+    /// A file that is emptied at the first write, and can be read as it grows.
+    LiveFile(PathBuf),
     /// A file that keeps what it already holds.
     AppendedFile(PathBuf),
     Network(Box<Network>),
@@ -76,7 +79,9 @@ impl fmt::Display for Destination {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stdout => formatter.write_str("standard output"),
-            Self::File(path) | Self::AppendedFile(path) => path.display().fmt(formatter),
+            Self::File(path) | Self::LiveFile(path) | Self::AppendedFile(path) => {
+                path.display().fmt(formatter)
+            }
             Self::Network(network) => network.fmt(formatter),
         }
     }

@@ -29,6 +29,11 @@ pub(crate) enum ExportError {
         destination: String,
         cause: Arc<io::Error>,
     },
+    #[error("cannot write to {destination}: {cause}; the old file is kept")]
+    NotReplaced {
+        destination: String,
+        cause: Arc<io::Error>,
+    },
     #[error("cannot send to {destination}: {cause}")]
     Send { destination: String, cause: String },
     #[error("gave up on {destination} at the retry limit of {limit:?} (--retry-for): {cause}")]

@@ -35,6 +35,9 @@ impl Exporter {
         match destination {
             Destination::Stdout => Self::spawn(FileTransport::stdout(), Policy::default()),
             Destination::File(path) => Self::spawn(FileTransport::new(path)?, Policy::default()),
+            Destination::LiveFile(path) => {
+                Self::spawn(FileTransport::live(path)?, Policy::default())
+            }
             Destination::AppendedFile(path) => {
                 Self::spawn(FileTransport::appending(path)?, Policy::default())
             }

@@ -46,7 +46,12 @@ impl Ledger {
     }
 
     pub(super) fn record_error(&self, error: ExportError) {
-        self.entries().delivery.error = Some(error);
+        let delivery = &mut self.entries().delivery;
+        if matches!(error, ExportError::NotReplaced { .. }) {
+            // What was written so far went with the temporary file.
+            delivery.accepted = 0;
+        }
+        delivery.error = Some(error);
     }
 
     /// The answers so far. It does not know what is unsent.

@@ -13,13 +13,17 @@ mod error;
 mod exporter;
 mod ledger;
 mod printable;
+mod replacement;
+mod request_size;
 #[cfg(test)]
 mod testing;
 mod tls;
 mod transport;
 
 pub(crate) use destination::{Compression, Destination, Network, Protocol, RetryLimit};
+pub(crate) use encode::json::JSON_LINE_START;
 pub(crate) use error::{ConfigError, ExportError};
 pub(crate) use exporter::{Deadline, Exporter};
 pub(crate) use ledger::{Delivery, Ledger};
+pub(crate) use replacement::Replacement;
 pub(crate) use tls::Tls;

@@ -137,3 +137,60 @@ fn a_warning_without_a_rejection_is_shown_and_is_no_failure() {
             .saying("quota nearly used");
     }
 }
+
+#[test]
+fn an_answer_is_read_up_to_4_mib_and_a_larger_one_is_no_acknowledgement() {
+    let total = spans_of(EXAMPLE).len();
+    let words: &str = "late ".repeat(1 << 20).leak();
+    for protocol in PROTOCOLS {
+        let server = after(Reply::Partial(1, &words[..4_000_000]), protocol);
+        let counts = format!("{} accepted, 1 rejected, 0 not sent", total - 1);
+        run(&mut server.export()).failed().saying(&counts);
+
+        let server = after(Reply::Partial(1, words), protocol);
+        let run = run(&mut server.export()).failed().saying("over 4 MiB");
+        let first = server.received()[0].spans.len();
+        run.saying(&format!("{} accepted, {first} rejected", total - first));
+    }
+}
+
+#[test]
+fn a_request_that_keeps_timing_out_is_halved() {
+    let expected = spans_of(EXAMPLE);
+    for protocol in PROTOCOLS {
+        let whole = Server::accepting(protocol);
+        run(&mut whole.export()).succeeded();
+        let sizes = whole
+            .received()
+            .into_iter()
+            .map(|request| request.spans.len());
+        let largest = sizes.max().unwrap();
+        let server = Server::start(protocol, move |_, spans| match spans.len() < largest {
+            true => Reply::Accept,
+            false => Reply::Silence,
+        });
+        let mut export = server.export();
+        export.env("OTEL_EXPORTER_OTLP_TIMEOUT", "300");
+        run(export.args(["--retry-for", "3m"])).succeeded();
+        // On a busy machine, an accepted request may time out too.
+        let mut accepted = server.accepted();
+        accepted.dedup();
+        assert_same_spans(&accepted, &expected);
+    }
+}
+
+#[test]
+fn a_fault_of_the_server_is_retried_only_where_retries_have_no_limit() {
+    let expected = spans_of(EXAMPLE);
+    for protocol in PROTOCOLS {
+        for fault in [Reply::Fail(Code::Internal, 500, "oops"), Reply::Page(408)] {
+            let server = after(fault, protocol);
+            run(&mut server.export()).failed();
+            assert!(server.received()[0].body != server.received()[1].body);
+
+            let server = after(fault, protocol);
+            run(server.export().args(["--retry-for", "forever"])).succeeded();
+            assert_same_spans(&server.accepted(), &expected);
+        }
+    }
+}

@@ -4,6 +4,8 @@
 mod certificates;
 mod delivery;
 mod file;
+#[cfg(unix)]
+mod old_files;
 #[path = "../support/otlp.rs"]
 mod otlp;
 #[path = "../support/server.rs"]

@@ -81,3 +81,47 @@ fn a_bad_variable_is_a_usage_error() {
     assert_eq!(run.saying("OTEL_EXPORTER_OTLP_TIMEOUT").code, Some(2));
     assert!(server.received().is_empty());
 }
+
+fn resource_with(variables: &[(&str, &str)]) -> (String, String) {
+    let mut command = export(EXAMPLE);
+    let run = run(command
+        .args(["--output", "-"])
+        .envs(variables.iter().copied()))
+    .succeeded();
+    let (resource, _) = run.stdout.split_once("scopeSpans").unwrap();
+    (resource.to_owned(), run.stderr)
+}
+
+#[test]
+fn resource_attributes_are_percent_decoded() {
+    let (resource, _) = resource_with(&[(
+        "OTEL_RESOURCE_ATTRIBUTES",
+        "a%3Db=0, a%3Db = prod%20eu%2C1+%C3%A9,",
+    )]);
+    let attribute = r#"{"key":"a=b","value":{"stringValue":"prod eu,1+é"}}"#;
+    assert!(resource.contains(attribute), "{resource}");
+}
+
+#[test]
+fn malformed_resource_attributes_are_left_out_whole_with_a_warning() {
+    let (plain, _) = resource_with(&[]);
+    for value in ["a=1,broken,b=2", "a=1,=2", "a=1,b=%FF"] {
+        let (resource, messages) = resource_with(&[("OTEL_RESOURCE_ATTRIBUTES", value)]);
+        assert_eq!(resource, plain);
+        let warning = "warning: OTEL_RESOURCE_ATTRIBUTES is ignored: entry 2";
+        assert!(messages.contains(warning), "{messages}");
+    }
+}
+
+#[test]
+fn variables_about_the_sdk_of_this_process_change_nothing() {
+    let variables = [
+        ("OTEL_SERVICE_NAME", "job"),
+        ("OTEL_RESOURCE_ATTRIBUTES", "service.name=job"),
+        ("OTEL_SDK_DISABLED", "true"),
+        ("OTEL_TRACES_EXPORTER", "none"),
+    ];
+    let server = Server::accepting(Protocol::Http);
+    run(server.export().envs(variables)).succeeded();
+    assert_same_spans(&server.accepted(), &spans_of(EXAMPLE));
+}

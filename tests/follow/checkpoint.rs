@@ -65,10 +65,9 @@ fn an_output_file_is_added_to_after_a_torn_line() {
     let arguments = ["--output", "spans", "--drain-for", "100s"];
     let follow = || Follower::start(node.command().args(arguments)).terminate();
     follow().succeeded();
-    append(&node.path("spans"), "{\"torn");
+    append(&node.path("spans"), r#"{"resourceSpans":[{"reso"#);
     node.write(&requests(1..2));
     follow().succeeded();
     let written = fs::read_to_string(node.path("spans")).unwrap();
-    let whole = written.replace("{\"torn\n", "");
-    assert_same_spans(&parse_lines(&whole), &node.expected());
+    assert_same_spans(&parse_lines(&written), &node.expected());
 }

@@ -38,6 +38,18 @@ fn lines_that_come_after_the_start_arrive_over_either_protocol() {
 }
 
 #[test]
+fn a_backlog_outlasts_a_server_that_fails_for_a_while() {
+    let node = Node::with_log(&requests(0..3));
+    let server = Server::start(Http, |earlier, _| match earlier {
+        0 => Reply::Page(500),
+        1 => Reply::Page(408),
+        _ => Reply::Accept,
+    });
+    node.follow(&server.url).terminate().succeeded();
+    assert_same_spans(&server.accepted(), &node.expected());
+}
+
+#[test]
 fn a_kill_before_the_acknowledgement_loses_nothing() {
     let (node, (server, is_up)) = (Node::with_log(&requests(0..3)), server_that_is_down());
     let follower = node.follow(&server.url);

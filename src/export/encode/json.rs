@@ -10,6 +10,9 @@ use super::store::Store;
 use super::{Encoder, FLAGS, SCOPE_NAME, protobuf::span_kind, unix_nanos};
 use crate::model::span::{Resource, Span, SpanRef, Value};
 
+/// How each line begins, which tells our files from others.
+pub(crate) const JSON_LINE_START: &[u8] = br#"{"resourceSpans":"#;
+
 #[derive(Default)]
 pub(in crate::export) struct JsonEncoder {
     json: Json,
@@ -32,8 +35,8 @@ pub(in crate::export) fn write_line(
     resource: &Resource,
     spans: &[Bytes],
 ) -> io::Result<()> {
-    let mut head = Json::default();
-    head.raw(r#"{"resourceSpans":[{"resource":{"attributes":"#);
+    let mut head = Json(JSON_LINE_START.to_vec());
+    head.raw(r#"[{"resource":{"attributes":"#);
     head.list(&resource.0, |json, (key, value)| {
         json.key_value(key, &value.as_str().into());
     });

@@ -119,9 +119,9 @@ impl Request {
         }
     }
 
-    pub(in crate::export) fn sort_resource(&mut self) {
-        let attributes = &mut self.resource_spans.resource.attributes;
-        attributes.sort_by(|left, right| left.key.cmp(&right.key));
+    /// The spans of an encoded request, neither decoded nor copied.
+    pub(in crate::export) fn spans_in(body: Bytes) -> Result<Vec<Bytes>, prost::DecodeError> {
+        Ok(Self::decode(body)?.resource_spans.scope_spans.spans)
     }
 }
 

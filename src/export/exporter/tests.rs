@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use bytes::Bytes;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::trace::v1::Span as ProtoSpan;
 
@@ -23,26 +24,32 @@ struct Puppet {
 impl Transport for Puppet {
     type Encoder = JsonEncoder;
 
-    async fn send(
-        &mut self,
-        _: &Resource,
-        spans: &[bytes::Bytes],
-    ) -> Result<SendResult, ExportError> {
+    async fn finish_encoding(&mut self, spans: Vec<Bytes>) -> Result<Vec<Bytes>, ExportError> {
+        Ok(spans)
+    }
+
+    async fn send(&mut self, _: &Resource, spans: &[Bytes]) -> Result<SendResult, ExportError> {
         self.requests.send(spans.len()).unwrap();
         Ok(self.outcomes.recv().await.unwrap())
     }
 }
 
-fn puppet() -> (
+type Puppeteer = (
     Exporter,
     std::sync::mpsc::Receiver<usize>,
     mpsc::UnboundedSender<SendResult>,
-) {
+);
+
+fn puppet() -> Puppeteer {
+    puppet_with(Policy::default())
+}
+
+fn puppet_with(policy: Policy) -> Puppeteer {
     let (requests, request_sizes) = std::sync::mpsc::channel();
     let (answers, outcomes) = mpsc::unbounded_channel();
     let policy = Policy {
         retry_limit: RetryLimit::Forever,
-        ..Policy::default()
+        ..policy
     };
     let exporter = Exporter::spawn(Puppet { requests, outcomes }, policy).unwrap();
     (exporter, request_sizes, answers)
@@ -204,4 +211,39 @@ fn a_deadline_ends_a_finish() {
     let delivery = exporter.finish();
     assert_eq!(counts(&delivery), (0, 0, 1));
     assert!(matches!(delivery.error, Some(ExportError::Deadline)));
+}
+
+#[test]
+fn spans_that_always_make_the_server_fail_are_rejected_in_the_end() {
+    let (mut exporter, requests, answers) = puppet_with(Policy {
+        fault_patience: std::time::Duration::from_millis(100),
+        ..Policy::default()
+    });
+    exporter.send(span(1)).unwrap();
+    for _ in 0..2 {
+        answers
+            .send(SendResult::ServerFault("oops".to_owned()))
+            .unwrap();
+    }
+    assert_eq!(counts(&exporter.finish()), (0, 1, 0));
+    assert!(requests.iter().count() <= 2);
+}
+
+#[test]
+fn a_line_torn_at_any_byte_is_cut_off_before_more_is_added() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    export_to(file.path(), [span(1)]);
+    let line = fs::read_to_string(&file).unwrap();
+    let mended = |text: String| {
+        fs::write(&file, text).unwrap();
+        FileTransport::appending(file.path().to_owned()).unwrap();
+        fs::read_to_string(&file).unwrap()
+    };
+    for length in 0..line.len() - 1 {
+        for (before, zeros) in [("", ""), (&line, ""), (&line, "\0\0")] {
+            assert_eq!(mended([before, &line[..length], zeros].concat()), before);
+        }
+    }
+    assert_eq!(mended(line.trim_end().to_owned()), line);
+    assert_eq!(mended("a note".to_owned()), "a note\n");
 }

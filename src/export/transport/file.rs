@@ -2,15 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde::de::IgnoredAny;
 
 use super::{SendResult, Transport};
-use crate::export::encode::json::{JsonEncoder, write_line};
+use crate::export::encode::json::{JSON_LINE_START, JsonEncoder, write_line};
 use crate::export::error::ExportError;
+use crate::export::replacement::Replacement;
 use crate::model::span::Resource;
+
+/// No line that is written here is longer.
+const MAX_LINE_BYTES: u64 = 1 << 20;
 
 pub(in crate::export) struct FileTransport {
     name: String,
@@ -20,48 +26,70 @@ pub(in crate::export) struct FileTransport {
 }
 
 enum Output {
-    /// Created at the first write, so that a run that fails earlier leaves an old file alone.
-    Pending(PathBuf),
-    Open(Box<dyn Write + Send>),
+    Stdout,
+    /// Opened at the first write, so that a run that fails earlier leaves an old file alone.
+    Pending(PathBuf, Open),
+    File(Replacement),
+    Closed,
 }
+
+type Open = fn(&Path) -> io::Result<Replacement>;
 
 impl FileTransport {
     pub(in crate::export) fn stdout() -> Self {
         Self {
             name: "standard output".to_owned(),
-            output: Output::Open(Box::new(io::stdout())),
+            output: Output::Stdout,
             line: Vec::new(),
         }
     }
 
     pub(in crate::export) fn new(path: PathBuf) -> Result<Self, ExportError> {
+        Self::pending(path, Replacement::begin)
+    }
+
+    pub(in crate::export) fn live(path: PathBuf) -> Result<Self, ExportError> {
+        Self::pending(path, |path| File::create(path).map(Replacement::in_place))
+    }
+
+    pub(in crate::export) fn appending(path: PathBuf) -> Result<Self, ExportError> {
+        let mut transport =
+            Self::pending(path, |path| open_to_append(path).map(Replacement::in_place))?;
+        transport
+            .output
+            .write(b"")
+            .map_err(|cause| transport.error(cause))?;
+        Ok(transport)
+    }
+
+    fn pending(path: PathBuf, open: Open) -> Result<Self, ExportError> {
         let writable = check_writable(&path);
         let transport = Self {
             name: path.display().to_string(),
-            output: Output::Pending(path),
+            output: Output::Pending(path, open),
             line: Vec::new(),
         };
         writable.map_err(|cause| transport.error(cause))?;
         Ok(transport)
     }
 
-    pub(in crate::export) fn appending(path: PathBuf) -> Result<Self, ExportError> {
-        let mut transport = Self::new(path.clone())?;
-        let file = open_to_append(&path).map_err(|cause| transport.error(cause))?;
-        transport.output = Output::Open(Box::new(file));
-        Ok(transport)
-    }
-
     fn error(&self, cause: io::Error) -> ExportError {
-        ExportError::Write {
-            destination: self.name.clone(),
-            cause: Arc::new(cause),
+        let (destination, cause) = (self.name.clone(), Arc::new(cause));
+        match &self.output {
+            Output::File(output) if output.has_old_file() => {
+                ExportError::NotReplaced { destination, cause }
+            }
+            _ => ExportError::Write { destination, cause },
         }
     }
 }
 
 impl Transport for FileTransport {
     type Encoder = JsonEncoder;
+
+    async fn finish_encoding(&mut self, spans: Vec<Bytes>) -> Result<Vec<Bytes>, ExportError> {
+        Ok(spans)
+    }
 
     async fn send(
         &mut self,
@@ -76,34 +104,63 @@ impl Transport for FileTransport {
     }
 
     fn close(&mut self) -> Result<(), ExportError> {
-        self.output.write(b"").map_err(|cause| self.error(cause))
+        self.output.write(b"").map_err(|cause| self.error(cause))?;
+        match mem::replace(&mut self.output, Output::Closed) {
+            Output::File(output) => output.commit().map_err(|cause| self.error(cause)),
+            _ => Ok(()),
+        }
     }
 }
 
 impl Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+    fn write(&mut self, line: &[u8]) -> io::Result<()> {
         match self {
-            Self::Pending(path) => {
-                *self = Self::Open(Box::new(File::create(path)?));
-                self.write(bytes)
+            Self::Stdout => io::stdout()
+                .write_all(line)
+                .and_then(|()| io::stdout().flush()),
+            Self::Pending(path, open) => {
+                *self = Self::File(open(path)?);
+                self.write(line)
             }
-            Self::Open(writer) => writer.write_all(bytes).and_then(|()| writer.flush()),
+            Self::File(Replacement { file, .. }) => {
+                let whole_lines = file.metadata()?.len();
+                // Half a line would stop any reader of the file. A pipe or device cannot be cut.
+                file.write_all(line)
+                    .inspect_err(|_| drop(file.set_len(whole_lines)))
+            }
+            Self::Closed => Err(io::Error::other("it is closed")),
         }
     }
 }
 
-/// Ends a line that a killed writer left unfinished, so that it spoils no other.
+/// Cuts off a line that a killed writer left unfinished. It was never acknowledged, so its spans
+/// are written again.
 fn open_to_append(path: &Path) -> io::Result<File> {
     let mut file = File::options().append(true).create(true).open(path)?;
-    if file.metadata()?.len() > 0 {
-        let (mut written, mut last) = (File::open(path)?, [0]);
-        written.seek(SeekFrom::End(-1))?;
-        written.read_exact(&mut last)?;
-        if last != *b"\n" {
-            file.write_all(b"\n")?;
-        }
+    let length = file.metadata()?.len();
+    if length == 0 {
+        return Ok(file);
+    }
+    let (mut written, mut tail) = (File::open(path)?, Vec::new());
+    written.seek(SeekFrom::Start(length.saturating_sub(MAX_LINE_BYTES)))?;
+    written.take(MAX_LINE_BYTES).read_to_end(&mut tail)?;
+    let last_line = tail
+        .rsplit(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    if is_torn(last_line) {
+        file.set_len(length - last_line.len() as u64)?;
+    } else if !last_line.is_empty() {
+        file.write_all(b"\n")?;
     }
     Ok(file)
+}
+
+/// Whether this is the beginning of a line of ours. After a power cut, it may end in zeros.
+fn is_torn(line: &[u8]) -> bool {
+    let written = line.split(|&byte| byte == 0).next().unwrap_or_default();
+    let is_own = written.starts_with(JSON_LINE_START) || JSON_LINE_START.starts_with(written);
+    is_own && !line.is_empty() && serde_json::from_slice::<IgnoredAny>(line).is_err()
 }
 
 /// Finds a mistyped path before the logs are read, and changes nothing.

@@ -63,6 +63,10 @@ impl GrpcTransport {
 impl Transport for GrpcTransport {
     type Encoder = ProtobufEncoder;
 
+    async fn finish_encoding(&mut self, spans: Vec<Bytes>) -> Result<Vec<Bytes>, ExportError> {
+        Ok(spans)
+    }
+
     async fn send(
         &mut self,
         resource: &Resource,
@@ -107,11 +111,15 @@ fn classify(status: &Status) -> SendResult {
             429 | 502..=504 => SendResult::Busy { cause, delay },
             413 => SendResult::TooLarge(cause),
             401 | 403 | 407 => SendResult::access_denied(&cause),
-            500 => SendResult::Refused(cause),
+            408 | 500 => SendResult::ServerFault(cause),
             _ => SendResult::wrong_service(Protocol::Grpc, &cause),
         };
     }
     match code {
+        // No request of ours is that large, so this is tonic's own limit on the answer.
+        Code::OutOfRange if message.ends_with("the limit is: 4194304 bytes") => {
+            SendResult::Refused("an answer of over 4 MiB, which was not read".to_owned())
+        }
         _ if retry_info.is_none() && says_too_large(message) => SendResult::TooLarge(cause),
         Code::Cancelled
         | Code::DeadlineExceeded
@@ -125,6 +133,7 @@ fn classify(status: &Status) -> SendResult {
         }
         Code::Unauthenticated | Code::PermissionDenied => SendResult::access_denied(&cause),
         Code::Unimplemented | Code::NotFound => SendResult::wrong_service(Protocol::Grpc, &cause),
+        Code::Internal | Code::Unknown => SendResult::ServerFault(cause),
         _ => SendResult::Refused(cause),
     }
 }

@@ -1,88 +1,64 @@
-//! OTLP over HTTP/protobuf. opentelemetry-otlp builds each request, but reports any failure as a
-//! string and a partial rejection as success. So it gets our client, which keeps the answer.
+//! OTLP over HTTP/protobuf.
 
-use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, Write};
 
-use async_trait::async_trait;
 use bytes::Bytes;
 use flate2::write::GzEncoder;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
-use opentelemetry_http::{HttpClient, HttpError};
-use opentelemetry_otlp::{RetryPolicy, WithExportConfig, WithHttpConfig};
-use opentelemetry_sdk::trace::{SpanData, SpanExporter};
+use opentelemetry_sdk::trace::SpanData;
 use prost::Message;
 use url::Url;
 
 use super::connection::{diagnose, root_cause};
-use super::{SendResult, Transport, USER_AGENT, http_answer};
+use super::http_answer::{self, MAX_ANSWER_BYTES};
+use super::http_encoding::OtlpEncoder;
+use super::{SendResult, Transport, USER_AGENT};
 use crate::export::destination::{Compression, Network, Protocol};
 use crate::export::encode::protobuf::Request;
 use crate::export::encode::sdk::SdkEncoder;
 use crate::export::error::ExportError;
 use crate::export::tls::Tls;
 use crate::model::span::Resource;
-use crate::sdk::sdk_resource;
-
-const MAX_ANSWER_BYTES: usize = 1024 * 1024;
 
 pub(in crate::export) struct HttpTransport {
-    exporter: opentelemetry_otlp::SpanExporter,
-    client: Arc<Client>,
-}
-
-impl HttpTransport {
-    pub(in crate::export) fn new(network: &Network) -> Result<Self, String> {
-        let client = Arc::new(Client::new(network).map_err(|error| root_cause(&error))?);
-        let exporter = opentelemetry_otlp::SpanExporter::builder()
-            .with_http()
-            .with_protocol(opentelemetry_otlp::Protocol::HttpBinary)
-            .with_endpoint(&network.url[..url::Position::AfterPath])
-            .with_retry_policy(RetryPolicy::disabled())
-            .with_shared_http_client(client.clone())
-            .build()
-            .map_err(|error| error.to_string())?;
-        Ok(Self { exporter, client })
-    }
+    encoder: OtlpEncoder,
+    http: reqwest::Client,
+    url: Url,
+    headers: HeaderMap,
+    compression: Compression,
 }
 
 impl Transport for HttpTransport {
     type Encoder = SdkEncoder;
 
+    async fn finish_encoding(&mut self, spans: Vec<SpanData>) -> Result<Vec<Bytes>, ExportError> {
+        self.encoder.encode(spans).await.map_err(cannot_encode)
+    }
+
     async fn send(
         &mut self,
         resource: &Resource,
-        spans: &[SpanData],
+        spans: &[Bytes],
     ) -> Result<SendResult, ExportError> {
-        self.exporter.set_resource(&sdk_resource(resource));
-        let result = self.exporter.export(spans.to_vec()).await;
-        Ok(self.client.swap_outcome(None).unwrap_or_else(|| {
-            SendResult::Misconfigured(format!("the request could not be built: {result:?}"))
-        }))
+        // The resource is not the SDK's, whose hash map would make a resend differ by its order.
+        let body = Request::new(resource, spans).encode_to_vec();
+        let body = self.compress(body).map_err(cannot_encode)?;
+        let outcome = self.post(body).await;
+        Ok(outcome.unwrap_or_else(|error| diagnose(&error.without_url(), Protocol::Http)))
     }
 }
 
-/// Takes only the body from opentelemetry-otlp, whose settings follow the environment even where
-/// a flag overrides it.
-#[derive(Debug)]
-struct Client {
-    http: reqwest::Client,
-    url: Url,
-    headers: HeaderMap,
-    compression: Compression,
-    outcome: Mutex<Option<SendResult>>,
-}
-
-impl Client {
-    fn new(network: &Network) -> reqwest::Result<Self> {
+impl HttpTransport {
+    pub(in crate::export) fn new(network: &Network) -> Result<Self, String> {
         let tls = (network.tls.as_ref()).map_or_else(Tls::trusting_nobody, |tls| tls.http.clone());
         let http = reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
             .user_agent(USER_AGENT)
             // A redirect may turn the POST into a GET that succeeds, or take our headers elsewhere.
             .redirect(reqwest::redirect::Policy::none())
-            .build()?;
+            .build()
+            .map_err(|error| root_cause(&error))?;
         let mut headers = network.headers.clone();
         headers.insert(
             CONTENT_TYPE,
@@ -96,31 +72,27 @@ impl Client {
             url: network.url.clone(),
             headers,
             compression: network.compression,
-            outcome: Mutex::default(),
+            encoder: OtlpEncoder::new()?,
         })
     }
 
-    fn finish_body(&self, body: Bytes) -> Result<Vec<u8>, HttpError> {
-        // The SDK keeps a resource in a hash map, and a resend must not differ by its order.
-        let mut request = Request::decode(body)?;
-        request.sort_resource();
-        let body = request.encode_to_vec();
+    fn compress(&self, body: Vec<u8>) -> io::Result<Vec<u8>> {
         if self.compression == Compression::None {
             return Ok(body);
         }
         let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
         gzip.write_all(&body)?;
-        Ok(gzip.finish()?)
+        gzip.finish()
     }
 
-    async fn post(&self, body: Vec<u8>) -> reqwest::Result<SendResult> {
+    async fn post(&mut self, body: Vec<u8>) -> reqwest::Result<SendResult> {
         let request = self
             .http
             .post(self.url.clone())
             .headers(self.headers.clone());
         let mut response = request.body(body).send().await?;
         let mut answer = Vec::new();
-        while answer.len() < MAX_ANSWER_BYTES
+        while answer.len() <= MAX_ANSWER_BYTES
             && let Some(chunk) = response.chunk().await?
         {
             answer.extend_from_slice(&chunk);
@@ -131,23 +103,8 @@ impl Client {
             &answer,
         ))
     }
-
-    fn swap_outcome(&self, outcome: Option<SendResult>) -> Option<SendResult> {
-        let mut slot = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
-        std::mem::replace(&mut slot, outcome)
-    }
 }
 
-#[async_trait]
-impl HttpClient for Client {
-    async fn send_bytes(
-        &self,
-        request: http::Request<Bytes>,
-    ) -> Result<http::Response<Bytes>, HttpError> {
-        let body = self.finish_body(request.into_body())?;
-        let outcome = (self.post(body).await)
-            .unwrap_or_else(|error| diagnose(&error.without_url(), Protocol::Http));
-        self.swap_outcome(Some(outcome));
-        Ok(http::Response::default())
-    }
+fn cannot_encode(cause: impl std::fmt::Display) -> ExportError {
+    ExportError::Thread(format!("a request could not be encoded: {cause}"))
 }

@@ -6,12 +6,21 @@ use http::header::{CONTENT_TYPE, HeaderName, LOCATION, RETRY_AFTER};
 use http::{HeaderMap, StatusCode};
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
 use prost::Message;
+use serde_json::Value;
 
 use super::{SendResult, says_too_large};
 use crate::export::destination::Protocol;
 
+/// The limit that the specification recommends.
+pub(super) const MAX_ANSWER_BYTES: usize = 4 << 20;
+
 pub(super) fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> SendResult {
     let content_type = header(headers, CONTENT_TYPE);
+    if body.len() > MAX_ANSWER_BYTES {
+        return SendResult::Refused(format!(
+            "HTTP {status} with an answer of over 4 MiB, which was not read"
+        ));
+    }
     if status.is_success() {
         // Jaeger's UI port answers any path with 200 and its page.
         return success(content_type, body).unwrap_or_else(|| {
@@ -42,6 +51,7 @@ pub(super) fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> 
             header(headers, LOCATION)
         )),
         404 | 405 | 415 | 501 | 505 => SendResult::wrong_service(Protocol::Http, &cause),
+        408 | 500..=599 => SendResult::ServerFault(cause),
         _ => SendResult::Refused(cause),
     }
 }
@@ -58,18 +68,25 @@ fn success(content_type: &str, body: &[u8]) -> Option<SendResult> {
     }
 }
 
-/// Some servers answer protobuf with JSON. opentelemetry-proto cannot read its quoted integers.
+// {"partialSuccess":{"rejectedSpans":"2","errorMessage":"too old"}}
+// {"partial_success":{"rejected_spans":2}}
+/// Some servers answer protobuf with JSON, in either of protobuf's spellings. opentelemetry-proto
+/// reads only one, and no quoted integer.
 fn json_success(body: &[u8]) -> Option<SendResult> {
-    let answer: serde_json::Value = serde_json::from_slice(body).ok()?;
-    let partial = &answer["partialSuccess"];
-    let rejected = match &partial["rejectedSpans"] {
-        serde_json::Value::Null => 0,
+    fn field<'a>(object: &'a Value, names: [&str; 2]) -> &'a Value {
+        let mut values = names.into_iter().map(|name| &object[name]);
+        values
+            .find(|value| !value.is_null())
+            .unwrap_or(&Value::Null)
+    }
+    let answer: Value = serde_json::from_slice(body).ok()?;
+    let partial = field(&answer, ["partialSuccess", "partial_success"]);
+    let rejected = match field(partial, ["rejectedSpans", "rejected_spans"]) {
+        Value::Null => 0,
         count => count.to_string().trim_matches('"').parse().ok()?,
     };
-    let message = partial["errorMessage"]
-        .as_str()
-        .unwrap_or_default()
-        .to_owned();
+    let message = field(partial, ["errorMessage", "error_message"]).as_str();
+    let message = message.unwrap_or_default().to_owned();
     Some(SendResult::Answered { rejected, message })
 }
 
@@ -132,6 +149,11 @@ mod tests {
                 message: "old".to_owned(),
             };
             assert_eq!(answer(200, "application/json", &body), expected);
+            let body = body
+                .replace("lS", "l_s")
+                .replace("dS", "d_s")
+                .replace("rM", "r_m");
+            assert_eq!(answer(200, "application/json", &body), expected, "{body}");
         }
     }
 

@@ -5,9 +5,11 @@ mod file;
 mod grpc;
 mod http;
 mod http_answer;
+mod http_encoding;
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
 
 pub(super) use self::{file::FileTransport, grpc::GrpcTransport, http::HttpTransport};
@@ -23,11 +25,17 @@ pub(super) type Encoded<T> = <<T as Transport>::Encoder as Encoder>::Encoded;
 pub(super) trait Transport: Send + 'static {
     type Encoder: Encoder;
 
+    /// Each span as it goes into a request. It is called once for a span, however often that is sent.
+    async fn finish_encoding(
+        &mut self,
+        spans: Vec<Encoded<Self>>,
+    ) -> Result<Vec<Bytes>, ExportError>;
+
     /// An error ends the export. The future is dropped when the attempt times out.
     async fn send(
         &mut self,
         resource: &Resource,
-        spans: &[Encoded<Self>],
+        spans: &[Bytes],
     ) -> Result<SendResult, ExportError>;
 
     /// Called after the last request of a finished export.
@@ -46,6 +54,8 @@ pub(super) enum SendResult {
     },
     /// The server will not take these spans, but may take others.
     Refused(String),
+    /// The server failed, and does not say whether these spans are the cause. OTLP forbids a retry.
+    ServerFault(String),
     TooLarge(String),
     /// The server asks for a retry, and may say when.
     Busy {
