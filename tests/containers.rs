@@ -251,3 +251,45 @@ fn a_pipe_may_be_named_by_its_path() {
         &gzip(APISERVER),
     ));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_containers_log_brings_its_rotated_files() {
+    let link = "containers/kube-apiserver-cp-1_kube-system_kube-apiserver-0123456789ab.log";
+    let of_kubelet = ["0.log.20260102-150405", "0.log.20260102-160405", "0.log"];
+    let of_docker = ["ab12-json.log.2", "ab12-json.log.1", "ab12-json.log"];
+    for (home, names) in [(POD, of_kubelet), ("docker/ab12", of_docker)] {
+        let names = names.map(|name| format!("{home}/{name}"));
+        let mut files = rotated(&names);
+        files.push(file(&format!("{home}/unrelated.log"), ETCD));
+        let node = folder(&files);
+        fs::create_dir(node.path().join("containers")).unwrap();
+        std::os::unix::fs::symlink(node.path().join(&names[2]), node.path().join(link)).unwrap();
+        for path in ["containers", link] {
+            assert_clean(&Export::of_paths(node.path(), &[path], b""));
+        }
+    }
+}
+
+/// The kubelet's names are in local time, and here clocks go back from 03:00 to 02:00.
+#[test]
+fn rotations_in_the_hour_that_repeats_go_by_their_first_stamps() {
+    let lines: Vec<_> = APISERVER.lines().collect();
+    let inside_blocks = (0..lines.len()).filter(|&line| lines[line].starts_with("Trace["));
+    let cuts: Vec<_> = inside_blocks.step_by(20).take(2).collect();
+    let part = |name: &str, numbers: std::ops::Range<usize>| {
+        let line = |n: usize| format!("2026-12-25T11:41:30.{n:09}Z stderr F {}\n", lines[n]);
+        file(
+            &format!("{POD}/{name}"),
+            numbers.map(line).collect::<String>(),
+        )
+    };
+    let whole = Export::of_folder(&[part("0.log", 0..lines.len())]);
+    let export = Export::of_folder(&[
+        part("0.log.20261025-025001", 0..cuts[0]),
+        part("0.log.20261025-021001", cuts[0]..cuts[1]),
+        part("0.log", cuts[1]..lines.len()),
+    ]);
+    export.assert_spans(&whole.spans());
+    assert!(!export.stderr.contains("warning"), "{}", export.stderr);
+}

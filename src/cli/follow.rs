@@ -137,6 +137,7 @@ fn conclude(outcome: &FinalCounts, strict: bool) -> Status {
     }
     tracing::info!(
         records = outcome.records,
+        gaps = outcome.gaps,
         spans_sent = delivery.accepted,
         spans_rejected = delivery.rejected,
         spans_unsent = delivery.unsent,

@@ -1,6 +1,7 @@
 //! What reading has met, counted for the metrics and told in the follower's own log.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
@@ -25,8 +26,9 @@ pub(super) struct Accounts {
     pub tally: Tally,
     pub bytes: u64,
     pub gaps: u64,
-    /// Whether there were more logs than can be followed.
+    /// Whether a log was past the limit of logs, or was left unread at the stop.
     pub has_left_out_logs: bool,
+    has_untold_paths: bool,
     unreadable: BTreeMap<PathBuf, Trouble>,
     problems_told: BTreeMap<Problem, (u64, Nanos)>,
     assumptions_told: BTreeSet<String>,
@@ -39,27 +41,48 @@ struct Trouble {
 }
 
 impl Accounts {
-    pub fn gap(&mut self, resumed: &Place) {
+    pub fn gap(&mut self, log: &str, resumed: Option<&Place>) {
         self.gaps += 1;
         tracing::warn!(
-            resumed_at = %Harmless(&resumed.to_string()),
+            log = %Harmless(log),
+            resumed_at = resumed.map(|place| display(Harmless(&place.to_string()).to_string())),
             "a file was deleted, truncated or damaged before it was read to its end: records may be lost"
         );
+    }
+
+    pub fn stopped_in_backlog(&mut self, log: &str, has_checkpoint: bool) {
+        let log = Harmless(log);
+        if has_checkpoint {
+            tracing::info!(%log, "stopped before the end of the log: the next run reads on");
+        } else {
+            self.has_left_out_logs = true;
+            tracing::warn!(%log, "stopped before the end of the log: the rest was not read");
+        }
     }
 
     pub fn unreadable(&mut self, Unreadable { path, cause }: Unreadable, now: Nanos) {
         let has_room = self.unreadable.len() < UNREADABLE_PATHS;
         match self.unreadable.get_mut(&path) {
             Some(trouble) if now < trouble.told + REMINDER => return trouble.seen = now,
-            None if !has_room => return,
+            None if !has_room => {
+                if !std::mem::replace(&mut self.has_untold_paths, true) {
+                    tracing::warn!(
+                        "more than {UNREADABLE_PATHS} paths cannot be read: the others are not named or counted"
+                    );
+                }
+                return;
+            }
             _ => {}
         }
         // If the path cannot even be looked at, a folder above it is what shuts us out.
-        let mut above = path.ancestors();
-        let barrier = above.find_map(|path| Some((path, path.metadata().ok()?)));
-        let (barrier, metadata) = barrier.unzip();
+        let barrier = (path.ancestors())
+            .find(|above| {
+                cause.kind() != ErrorKind::PermissionDenied || above.symlink_metadata().is_ok()
+            })
+            .unwrap_or(&path);
+        let metadata = barrier.metadata().ok();
         tracing::warn!(
-            path = %Harmless(&barrier.unwrap_or(&path).to_string_lossy()),
+            path = %Harmless(&barrier.to_string_lossy()),
             mode = metadata.as_ref().map(|found| display(format!("{:04o}", found.mode() & 0o7777))),
             owner = metadata.as_ref().map(MetadataExt::uid),
             our_uid = rustix::process::geteuid().as_raw(),

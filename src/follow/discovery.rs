@@ -9,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::listing::{Lister, LogName};
 use super::supply::Unreadable;
 use crate::input::{describe, static_pod_node};
+use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
 
 /// From `/var` to a container's log.
@@ -17,9 +18,43 @@ const DEPTH: usize = 5;
 const POD_DEPTH: usize = 3;
 
 pub(super) struct Discovery {
-    paths: Vec<PathBuf>,
-    /// What `wanted` said of each path in the last scan, at its depth. Describing a path is slow.
-    verdicts: HashMap<(PathBuf, usize), Option<(LogName, Origin)>>,
+    paths: Vec<Watched>,
+    /// Whether it has been said that a folder lies deeper than the search goes.
+    has_told_depth: bool,
+    verdicts: Verdicts,
+}
+
+/// What `wanted` said of each path in the last scan, at its depth. Describing a path is slow.
+type Verdicts = HashMap<(PathBuf, usize), Option<(LogName, Origin)>>;
+
+/// One of the user's paths.
+struct Watched {
+    path: PathBuf,
+    has_existed: bool,
+    /// What the last scan found. A change for the worse is told.
+    presence: Presence,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Presence {
+    Missing,
+    NoLogs,
+    /// Or a path that cannot be read, which is told in other words.
+    Logs,
+}
+
+impl Watched {
+    fn update(&mut self, presence: Presence) {
+        let path = self.path.to_string_lossy();
+        let path = Harmless(&path);
+        match presence {
+            _ if presence >= self.presence => {}
+            Presence::Missing => tracing::warn!(%path, "does not exist; will keep looking"),
+            _ => tracing::warn!(%path, "holds no log to follow; will keep looking"),
+        }
+        self.has_existed |= presence > Presence::Missing;
+        self.presence = presence;
+    }
 }
 
 #[derive(Default)]
@@ -30,52 +65,82 @@ pub(super) struct Scan {
 
 impl Discovery {
     pub fn new(paths: Vec<PathBuf>) -> Discovery {
+        let watched = |path| Watched {
+            path,
+            has_existed: false,
+            presence: Presence::Logs,
+        };
         Discovery {
-            paths,
+            paths: paths.into_iter().map(watched).collect(),
+            has_told_depth: false,
             verdicts: HashMap::new(),
         }
     }
 
+    pub fn misses_path(&self) -> bool {
+        self.paths.iter().any(|watched| !watched.has_existed)
+    }
+
     pub fn scan(&mut self) -> Scan {
-        let mut scan = Scan::default();
+        let mut all = Scan::default();
         let mut known = std::mem::take(&mut self.verdicts);
-        let roots: Vec<_> = (self.paths.iter())
-            .flat_map(|path| expand(path, &mut scan))
-            .collect();
-        for root in roots {
-            let folder = match root.canonicalize() {
-                Ok(folder) if folder.is_dir() => folder,
-                _ => {
-                    scan.add_target_of(&root);
-                    continue;
+        for index in 0..self.paths.len() {
+            let (mut scan, mut presence) = (Scan::default(), Presence::Missing);
+            for root in expand(&self.paths[index].path, &mut scan) {
+                let target = root.canonicalize();
+                if target.is_ok() {
+                    presence = Presence::NoLogs;
                 }
-            };
-            let walk = WalkDir::new(&folder).max_depth(DEPTH).into_iter();
-            for entry in walk.filter_entry(|entry| !is_other_pod(entry)) {
-                match entry {
-                    Ok(entry) if entry.file_type().is_dir() => {}
-                    Ok(entry) => {
-                        let key = (entry.path().to_owned(), entry.depth());
-                        let verdict = known.remove(&key).unwrap_or_else(|| wanted(&entry));
-                        match &verdict {
-                            Some(_) if entry.path_is_symlink() => scan.add_target_of(entry.path()),
-                            Some((name, origin)) if !scan.logs.contains_key(name) => {
-                                scan.logs.insert(name.clone(), origin.clone());
-                            }
-                            _ => {}
-                        }
-                        self.verdicts.insert(key, verdict);
+                match target {
+                    Ok(folder) if folder.is_dir() => self.walk(&folder, &mut known, &mut scan),
+                    _ => scan.add_target_of(&root),
+                }
+            }
+            if !scan.logs.is_empty() || !scan.unreadable.is_empty() {
+                presence = Presence::Logs;
+            }
+            self.paths[index].update(presence);
+            // The first path to reach a log describes it.
+            scan.logs.append(&mut all.logs);
+            all.logs = scan.logs;
+            all.unreadable.append(&mut scan.unreadable);
+        }
+        all
+    }
+
+    fn walk(&mut self, folder: &Path, known: &mut Verdicts, scan: &mut Scan) {
+        let walk = WalkDir::new(folder).max_depth(DEPTH).into_iter();
+        for entry in walk.filter_entry(|entry| !is_other_pod(entry)) {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    if entry.depth() == DEPTH && !std::mem::replace(&mut self.has_told_depth, true)
+                    {
+                        tracing::warn!(
+                            first = %Harmless(&entry.path().to_string_lossy()),
+                            "folders {DEPTH} levels deep are not searched: name one to follow its logs"
+                        );
                     }
-                    Err(error) => {
-                        let path = error.path().unwrap_or(&folder).to_owned();
-                        if let Some(cause) = error.into_io_error() {
-                            scan.fail(path, cause);
+                }
+                Ok(entry) => {
+                    let key = (entry.path().to_owned(), entry.depth());
+                    let verdict = known.remove(&key).unwrap_or_else(|| wanted(&entry));
+                    match &verdict {
+                        Some(_) if entry.path_is_symlink() => scan.add_target_of(entry.path()),
+                        Some((name, origin)) if !scan.logs.contains_key(name) => {
+                            scan.logs.insert(name.clone(), origin.clone());
                         }
+                        _ => {}
+                    }
+                    self.verdicts.insert(key, verdict);
+                }
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    if let Some(cause) = error.into_io_error() {
+                        scan.fail(path, cause);
                     }
                 }
             }
         }
-        scan
     }
 }
 

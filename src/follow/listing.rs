@@ -7,7 +7,10 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::input::{Age, ContainerRun, Description, describe};
+use jiff::Timestamp;
+
+use super::segment::Segment;
+use crate::input::{Age, ContainerRun, Description, describe, first_stamp, in_written_order};
 
 /// A run with a lower number that was written this many seconds after the highest is a later one:
 /// a kubelet that has lost its containers counts from 0 again.
@@ -60,12 +63,17 @@ pub(super) struct Lister {
     pub log: LogName,
     /// What each name in the last listing was. Describing a path is slow.
     places: HashMap<OsString, Option<(u64, Age)>>,
+    /// The first stamp of each dated file in the last listing, by its path and length.
+    stamps: HashMap<(PathBuf, u64), Option<Timestamp>>,
 }
 
 impl Lister {
     pub fn new(log: LogName) -> Lister {
-        let places = HashMap::new();
-        Lister { log, places }
+        Lister {
+            log,
+            places: HashMap::new(),
+            stamps: HashMap::new(),
+        }
     }
 
     /// Oldest first. Of a file and its compressed twin, only the first is listed.
@@ -88,6 +96,7 @@ impl Lister {
         }
         parts.sort_by(|a, b| (a.run, &a.age, &a.path).cmp(&(b.run, &b.age, &b.path)));
         parts.dedup_by(|twin, first| (twin.run, &twin.age) == (first.run, &first.age));
+        let mut parts = self.order_by_stamps(&parts);
 
         let newest = parts.last().map_or(0, |part| part.modified);
         for run in parts.chunk_by_mut(|a, b| a.run == b.run) {
@@ -98,6 +107,25 @@ impl Lister {
         }
         parts.sort_by_key(|part| part.is_reused_run);
         Ok(parts)
+    }
+
+    fn order_by_stamps(&mut self, parts: &[Part]) -> Vec<Part> {
+        let mut known = std::mem::take(&mut self.stamps);
+        let mut stamp_of = |part: &Part| {
+            let key = (part.path.clone(), part.length);
+            // A file that cannot be opened is reported when its turn comes.
+            let stamp = known.remove(&key).or_else(|| part.first_stamp().ok())?;
+            self.stamps.insert(key, stamp);
+            stamp
+        };
+        let runs = parts.chunk_by(|a, b| a.run == b.run);
+        runs.flat_map(|run| {
+            in_written_order(run.iter().map(|part| {
+                let stamp = matches!(part.age, Age::Dated(_)).then(|| stamp_of(part));
+                (part.age.clone(), stamp.flatten(), part.clone())
+            }))
+        })
+        .collect()
     }
 }
 
@@ -114,6 +142,12 @@ impl Part {
             length: metadata.len(),
             modified: metadata.mtime(),
         }))
+    }
+
+    fn first_stamp(&self) -> io::Result<Option<Timestamp>> {
+        let mut segment = Segment::open(&self.path)?;
+        segment.fill()?;
+        Ok(first_stamp(segment.bytes()))
     }
 
     /// Whether no rotation has touched it. The live file may grow meanwhile.

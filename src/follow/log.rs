@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::accounts::Accounts;
 use super::bookmarks::{Bookmark, Bookmarks};
 use super::clock::{nanos, wall_time};
+use super::extent::Extent;
 use super::source::Source;
-use super::supply::{Break, Supply};
+use super::supply::{Break, Supply, Unreadable};
 use crate::model::event::{Content, Event};
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Origin, Place};
@@ -25,6 +26,10 @@ const SILENCE: Nanos = 30 * SECOND;
 const UNTERMINATED: Nanos = 45 * SECOND;
 /// A log that has had no file for this long is forgotten.
 const GONE: Nanos = 10 * MINUTE;
+/// A log that was not at its end for this long may have had files that were never listed.
+const AWAY: Nanos = 10 * SECOND;
+/// Reads in which to find the end of a record, when stopping. They hold the longest.
+const LAST_READS: usize = 32;
 /// The first records wait this long for a line or a log that tells their year and zone.
 const DATING: Nanos = SECOND;
 /// Records enough to judge a container runtime's stamps by, or to restore their order.
@@ -59,6 +64,7 @@ enum Dating {
 
 pub(super) struct Log {
     pub number: u32,
+    name: String,
     origin: Origin,
     source: Source,
     pipeline: Pipeline,
@@ -70,6 +76,9 @@ pub(super) struct Log {
     bookmarks: Bookmarks,
     /// What is left of the stretch that an earlier run had read.
     overlap: Option<Overlap>,
+    extent: Extent,
+    /// Whether the files of the checkpoint are still to be looked for.
+    is_resuming: bool,
     /// Whether this poll has met its end.
     pub is_at_end: bool,
     pub is_closed: bool,
@@ -84,7 +93,7 @@ impl Log {
         let identity = LogIdentity {
             input: saved.number,
             first_place: Place {
-                file: saved.name.into(),
+                file: saved.name.as_str().into(),
                 line: 1,
             },
             origin: origin.clone(),
@@ -100,6 +109,7 @@ impl Log {
         }
         Log {
             number: saved.number,
+            name: saved.name,
             origin,
             source,
             pipeline,
@@ -113,6 +123,8 @@ impl Log {
                 reading: saved.reading,
             }),
             overlap: saved.overlap.filter(|overlap| overlap.bytes > 0),
+            is_resuming: saved.extent.is_some(),
+            extent: Extent::new(saved.extent),
             is_at_end: false,
             is_closed: false,
             last_at_end: None,
@@ -123,8 +135,90 @@ impl Log {
 
     /// Reads one buffer, or finds that there is nothing to read.
     pub fn read(&mut self, now: Nanos, shared: &mut SharedEvidence, accounts: &mut Accounts) {
+        if !self.is_resuming {
+            let is_due = self.dating == Dating::Done && self.bookmarks.is_due(self.offset, now);
+            self.read_buffer(is_due, now, shared, accounts);
+        } else if let Err(unreadable) = self.resume(now, shared, accounts) {
+            self.reach_end(now);
+            accounts.unreadable(unreadable, now);
+        }
+    }
+
+    /// Reads on to the end of a record, so that a stop in a backlog is not taken for damage.
+    pub fn finish_record(
+        &mut self,
+        now: Nanos,
+        shared: &mut SharedEvidence,
+        accounts: &mut Accounts,
+    ) {
+        for _ in 0..LAST_READS {
+            if self.is_closed || self.pipeline.is_between_records() {
+                break;
+            }
+            self.read_buffer(true, now, shared, accounts);
+        }
+    }
+
+    /// Whether bytes wait, in a log that has not been at its end since `moment`.
+    pub fn is_behind(&mut self, moment: Nanos) -> bool {
+        if self.is_closed || self.last_at_end >= Some(moment) {
+            return false;
+        }
+        let mut answers = (0..LAST_READS).filter_map(|_| match self.source.fill() {
+            Ok(Supply::Moving) => None,
+            answer => Some(matches!(answer, Ok(Supply::Bytes { .. }))),
+        });
+        answers.next().unwrap_or(true)
+    }
+
+    /// Counts a gap if a file that the checkpoint still needed has gone.
+    fn resume(
+        &mut self,
+        now: Nanos,
+        shared: &mut SharedEvidence,
+        accounts: &mut Accounts,
+    ) -> Result<(), Unreadable> {
+        let (Some(tail), Some(extent)) = (self.source.tail(), &mut self.extent.inherited) else {
+            self.is_resuming = false;
+            return Ok(());
+        };
+        let known = self.overlap.map_or(0, |overlap| overlap.bytes);
+        let Some(resumed) = tail.resume(extent, known)? else {
+            return Ok(());
+        };
+        if resumed.has_gap {
+            extent.is_gone = true;
+            accounts.gap(&self.name, None);
+        }
+        match resumed.known_bytes {
+            Some(bytes) => {
+                self.is_resuming = false;
+                self.set_overlap(bytes);
+            }
+            // Its files may come back, so it keeps its place.
+            None => {
+                self.reach_end(now);
+                self.close_if_gone(now, shared, accounts);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_overlap(&mut self, bytes: u64) {
+        let overlap = self.overlap.filter(|_| bytes > 0);
+        self.overlap = overlap.map(|overlap| Overlap { bytes, ..overlap });
+        self.extent.inherited.take_if(|_| self.overlap.is_none());
+    }
+
+    /// With `stops_early`, it takes bytes only up to the first place between records.
+    fn read_buffer(
+        &mut self,
+        stops_early: bool,
+        now: Nanos,
+        shared: &mut SharedEvidence,
+        accounts: &mut Accounts,
+    ) {
         let waiting = self.pipeline.waiting();
-        let seeks_bookmark = self.dating == Dating::Done && self.bookmarks.is_due(self.offset, now);
         let mut length = 0;
         match self.source.fill() {
             Ok(Supply::Bytes { bytes, age, moved }) => {
@@ -134,17 +228,19 @@ impl Log {
                 self.pipeline.set_file_time(wall_time(age));
                 if let Some((place, kind)) = moved {
                     self.overlap.take_if(|_| kind == Break::Gap);
-                    cross(&mut self.pipeline, place, kind, accounts);
+                    if kind == Break::Gap {
+                        accounts.gap(&self.name, Some(&place));
+                    }
+                    cross(&mut self.pipeline, place, kind, &mut accounts.tally);
+                    self.extent.enter_file(self.pipeline.waiting());
                 }
                 let known = self.overlap.map_or(u64::MAX, |overlap| overlap.bytes);
                 let bytes = &bytes[..known.min(bytes.len() as u64) as usize];
-                length = feed(
-                    &mut self.pipeline,
-                    bytes,
-                    seeks_bookmark,
-                    &mut accounts.tally,
-                );
+                length = feed(&mut self.pipeline, bytes, stops_early, &mut accounts.tally);
                 self.source.consume(length);
+                if self.extent.oldest.is_none() {
+                    self.extent.oldest = self.source.cursor();
+                }
             }
             Ok(Supply::Moving) => return,
             Ok(Supply::Nothing) => self.rest(now, shared, accounts),
@@ -160,10 +256,10 @@ impl Log {
         self.offset += length as u64;
         accounts.bytes += length as u64;
         self.take_records(waiting, shared, accounts);
-        self.overlap = self.overlap.and_then(|overlap| {
-            let bytes = overlap.bytes - length as u64;
-            (bytes > 0).then_some(Overlap { bytes, ..overlap })
-        });
+        self.set_overlap(
+            self.overlap
+                .map_or(0, |overlap| overlap.bytes - length as u64),
+        );
         self.bookmark(now);
     }
 
@@ -237,7 +333,9 @@ impl Log {
     /// The assembly has begun afresh at `now`, and needs none of the events handed on before.
     pub fn step_back(&mut self, now: Nanos) {
         let queued = self.queue.iter().map(|queued| queued.event.logged);
-        self.bookmarks.cap(queued.fold(now, Nanos::max));
+        let latest = queued.fold(now, Nanos::max);
+        self.bookmarks.cap(latest);
+        self.extent.cap(latest);
     }
 
     /// `progress` holds for every event read so far.
@@ -246,7 +344,16 @@ impl Log {
         let first = &self.bookmarks.first;
         // A log that could not be read again yet stays where the earlier run left it.
         let overlap = self.overlap.unwrap_or(progress);
+        let extent = self.source.tail().and_then(|tail| {
+            let is_finished = tail.has_finished_removed_file() && !self.extent.has_unsent(progress);
+            (self.extent).save(
+                tail.cursor(),
+                is_finished || tail.is_loss_settled(),
+                progress,
+            )
+        });
         proto::Log {
+            extent,
             origin: Some((&self.origin).into()),
             number: self.number,
             cursor: first.cursor.clone(),
@@ -261,8 +368,13 @@ impl Log {
 
     /// Timers run only here, at the end of the log, so a slow back end never splits a block.
     fn rest(&mut self, now: Nanos, shared: &mut SharedEvidence, accounts: &mut Accounts) {
+        let was_away = now - self.last_at_end.unwrap_or(self.last_present) >= AWAY;
         self.reach_end(now);
-        if !self.source.is_missing() {
+        if let Some(tail) = self.source.tail().filter(|tail| tail.is_missing()) {
+            if tail.has_lost_files(was_away) {
+                accounts.gap(&self.name, None);
+            }
+        } else {
             self.last_present = now;
             // If any is left, the file is shorter than it was, as after a power cut.
             self.overlap = None;
@@ -276,6 +388,10 @@ impl Log {
         if silence >= PAUSE {
             self.pipeline.pause(&mut accounts.tally);
         }
+        self.close_if_gone(now, shared, accounts);
+    }
+
+    fn close_if_gone(&mut self, now: Nanos, shared: &mut SharedEvidence, accounts: &mut Accounts) {
         if now - self.last_present >= GONE {
             self.close(shared, accounts);
         }
@@ -320,6 +436,7 @@ impl Log {
         self.dating = Dating::Done;
         let events: Vec<_> = self.pipeline.settle(shared, &mut accounts.tally).collect();
         for event in events {
+            self.extent.add_event(&event);
             let known = (self.overlap).filter(|overlap| event.logged <= overlap.handled_through);
             let recalled_since = known.map(|overlap| overlap.waiting_since);
             let is_operation = matches!(event.content, Content::Operation(_));
@@ -353,16 +470,13 @@ impl Log {
     }
 }
 
-fn cross(pipeline: &mut Pipeline, place: Place, kind: Break, accounts: &mut Accounts) {
+fn cross(pipeline: &mut Pipeline, place: Place, kind: Break, tally: &mut Tally) {
     match kind {
         Break::None => {}
-        Break::Restart => pipeline.end_run(&mut accounts.tally),
-        Break::Gap => {
-            accounts.gap(&place);
-            pipeline.skip_to(place.clone(), &mut accounts.tally);
-        }
+        Break::Restart => pipeline.end_run(tally),
+        Break::Gap | Break::Skip => pipeline.skip_to(place.clone(), tally),
     }
-    pipeline.push(b"", Some(place), &mut accounts.tally);
+    pipeline.push(b"", Some(place), tally);
 }
 
 /// Returns how many bytes it took: all, or those up to the first place between records.

@@ -155,6 +155,24 @@ impl<S: SpanSink> Merge<S> {
         self.discovery.is_none() && self.logs.values().all(|log| log.is_closed)
     }
 
+    /// Says which logs hold bytes that were written by `stopped` and will not be read in this run.
+    /// It may open the next file of a log, so a checkpoint comes first.
+    pub fn tell_backlogs(&mut self, stopped: Nanos, now: Nanos, has_checkpoint: bool) {
+        for (name, log) in &mut self.logs {
+            if !has_checkpoint {
+                log.finish_record(now, &mut self.shared, &mut self.accounts);
+            }
+            if log.is_behind(stopped) {
+                self.accounts.stopped_in_backlog(&name.name, has_checkpoint);
+            }
+        }
+    }
+
+    /// Whether one of the user's paths has not existed at any time.
+    pub fn misses_path(&self) -> bool {
+        self.discovery.as_ref().is_some_and(Discovery::misses_path)
+    }
+
     /// Ends every log where it has been read to, and closes all that is open.
     pub fn finish(&mut self) {
         for log in self.logs.values_mut() {

@@ -8,6 +8,7 @@ mod accounts;
 mod bookmarks;
 mod clock;
 mod discovery;
+mod extent;
 mod listing;
 mod log;
 mod merge;
@@ -61,6 +62,7 @@ pub(crate) struct Settings {
 pub(crate) struct FinalCounts {
     pub delivery: Delivery,
     pub records: u64,
+    pub gaps: u64,
     pub has_damage: bool,
     /// Whether the input ended, as only pipes do.
     pub has_ended: bool,
@@ -179,18 +181,19 @@ impl Follower {
     }
 
     fn finish(mut self) -> FinalCounts {
+        let (now, has_checkpoint) = (self.status.now(), self.saver.is_some());
+        let stopped = self.status.stopping_since.get().map_or(now, |since| *since);
+        let last = has_checkpoint.then(|| self.merge.save()).flatten();
+        self.merge.tell_backlogs(stopped, now, has_checkpoint);
         // With no checkpoint, what is open now would never be sent.
-        let last = match self.saver {
-            Some(_) => self.merge.save(),
-            None => {
-                self.merge.finish();
-                None
-            }
-        };
+        if !has_checkpoint {
+            self.merge.finish();
+        }
         self.merge.accounts.tell(None);
         let (progress, has_ended) = (self.progress(), self.merge.has_ended());
         let accounts = &self.merge.accounts;
-        let (records, has_damage) = (accounts.tally.read(), accounts.has_damage());
+        let (records, gaps) = (accounts.tally.read(), accounts.gaps);
+        let has_damage = accounts.has_damage() || self.merge.misses_path();
         self.status.is_sending.store(true, Relaxed);
         let delivery = self.merge.into_sink().exporter.finish();
         if let Some(saver) = self.saver {
@@ -199,6 +202,7 @@ impl Follower {
         FinalCounts {
             delivery,
             records,
+            gaps,
             has_damage,
             has_ended: has_ended && self.status.stopping_since.get().is_none(),
         }

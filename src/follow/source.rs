@@ -32,7 +32,10 @@ impl Source {
         }
     }
 
-    pub fn is_missing(&self) -> bool {
-        matches!(self, Source::Files(tail) if tail.is_missing())
+    pub fn tail(&mut self) -> Option<&mut Tail> {
+        match self {
+            Source::Files(tail) => Some(tail),
+            Source::Pipe(_) => None,
+        }
     }
 }

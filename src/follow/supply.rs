@@ -29,6 +29,8 @@ pub(super) enum Break {
     Restart,
     /// Bytes are gone, or may be.
     Gap,
+    /// Bytes are gone that were no loss, or whose gap has been counted.
+    Skip,
 }
 
 #[derive(Debug)]

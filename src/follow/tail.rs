@@ -3,6 +3,8 @@
 //! It holds one file open. At that file's end it lists the folder, finds the file there by inode
 //! or else by content, and moves to the next one that has bytes.
 
+mod resume;
+
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
@@ -23,6 +25,13 @@ pub(super) struct Tail {
     moved: Option<(Place, Break)>,
     /// A listing that offered nothing. Looking again could mean unpacking a file at every poll.
     exhausted: Option<Vec<Part>>,
+    /// The run of the next file that has bytes, if one has been seen.
+    successor: Option<u64>,
+    /// A run after the cursor's, up to which all are known to hold nothing unread.
+    last_whole_run: u64,
+    /// The cursor's file is gone, and any gap has been counted.
+    is_loss_settled: bool,
+    is_known_missing: bool,
 }
 
 impl Tail {
@@ -33,6 +42,10 @@ impl Tail {
             cursor: cursor.unwrap_or_default(),
             moved: None,
             exhausted: None,
+            successor: None,
+            last_whole_run: 0,
+            is_loss_settled: false,
+            is_known_missing: false,
         }
     }
 
@@ -46,6 +59,27 @@ impl Tail {
     /// Whether the last look found no file of this log.
     pub fn is_missing(&self) -> bool {
         self.exhausted.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub fn is_loss_settled(&self) -> bool {
+        self.is_loss_settled
+    }
+
+    /// Whether the open file has been removed, and read to its end.
+    pub fn has_finished_removed_file(&self) -> bool {
+        let is_listed = |held, parts: &Vec<Part>| parts.iter().any(|part| part.inode == held);
+        (self.held().zip(self.exhausted.as_ref()))
+            .is_some_and(|(held, parts)| !is_listed(held, parts))
+    }
+
+    /// When the log's last file has gone: whether one may have gone unread. `was_away` says that
+    /// nobody has looked for a while, so that files may have come and gone with their folder.
+    pub fn has_lost_files(&mut self, was_away: bool) -> bool {
+        let has_lost = !std::mem::replace(&mut self.is_known_missing, true)
+            && !self.is_loss_settled
+            && (self.successor.take().is_some() || (was_away && !self.lister.log.folder.exists()));
+        self.is_loss_settled |= has_lost;
+        has_lost
     }
 
     pub fn fill(&mut self) -> Result<Supply<'_>, Unreadable> {
@@ -79,6 +113,42 @@ impl Tail {
         self.lister.parts().map_err(at(&self.lister.log.folder))
     }
 
+    /// Whether no rotation has touched the files since they were listed.
+    fn is_still(&mut self, parts: &[Part]) -> Result<bool, Unreadable> {
+        let now = self.list()?;
+        Ok(now.len() == parts.len()
+            && (now.iter().zip(parts)).all(|(now, then)| now.is_still(then)))
+    }
+
+    fn note_successor(&mut self, parts: &[Part], own: &Part) {
+        let mut later = parts.iter().skip_while(|part| *part != own).skip(1);
+        self.successor = later.find(|part| part.length > 0).map(|part| part.run);
+        self.is_loss_settled = false;
+    }
+
+    /// A container that could not start leaves an empty file, whose removal loses nothing.
+    fn note_empty_runs(&mut self, parts: &[Part]) {
+        let last_run = parts.last().map_or(0, |part| part.run);
+        for part in parts
+            .iter()
+            .filter(|part| part.length == 0 && part.run < last_run)
+        {
+            if part.run.checked_sub(1) == Some(self.cursor.run.max(self.last_whole_run)) {
+                self.last_whole_run = part.run;
+            }
+        }
+    }
+
+    /// Whether the kubelet's restart count shows a run before `next` that has no file.
+    fn misses_run(&self, parts: &[Part], next: &Part) -> bool {
+        let first = if next.run < self.cursor.run {
+            0
+        } else {
+            self.cursor.run.max(self.last_whole_run).saturating_add(1)
+        };
+        (first..next.run).any(|run| parts.iter().all(|part| part.run != run))
+    }
+
     fn fill_own(&mut self) -> Result<Filled, Unreadable> {
         let Some(segment) = &mut self.segment else {
             return Ok(Filled::End);
@@ -96,10 +166,13 @@ impl Tail {
     /// A listing made during a rotation may lack a file, so a doubtful end must be seen twice.
     fn look_around(&mut self) -> Result<Supply<'static>, Unreadable> {
         let parts = self.list()?;
+        self.is_known_missing &= parts.is_empty();
         let exhausted = self.exhausted.take();
         let is_at_live_end = (parts.last())
             .is_some_and(|last| last.age == Age::Live && Some(last.inode) == self.held());
         if is_at_live_end || exhausted.as_ref() == Some(&parts) {
+            self.successor.take_if(|_| is_at_live_end);
+            self.note_empty_runs(&parts);
             self.exhausted = Some(parts);
             return Ok(Supply::Nothing);
         }
@@ -130,7 +203,7 @@ impl Tail {
         // Files that begin alike are told apart by what came before them.
         let (older, newer) = parts.split_at(after_previous);
         for part in newer.iter().chain(older) {
-            if self.adopt(part, &read)? {
+            if self.adopt(parts, part, &read)? {
                 return Ok(true);
             }
         }
@@ -141,7 +214,13 @@ impl Tail {
         let later_runs = parts.iter().position(|part| !is_earlier_run(part));
         let first = after_previous.max(later_runs.unwrap_or(0));
         // Files go oldest first, so any number may have gone after one that was read to its end.
-        let is_gap = |next: &Part| held.is_none() || (previous.is_none() && next.age != Age::Live);
+        let (run_goes_on, is_settled) = (self.successor == Some(run), self.is_loss_settled);
+        let is_gap = |next: &Part| {
+            !is_settled
+                && (held.is_none()
+                    || (previous.is_none() && next.age != Age::Live)
+                    || (run_goes_on && next.run != run))
+        };
         let kept = self.cursor.previous.clone();
         let has_moved = self.enter_first_of(parts, first, is_gap)?;
         self.cursor.previous = kept;
@@ -164,7 +243,7 @@ impl Tail {
     }
 
     /// Goes on in `part` if it is a copy of what has been read, or the original of a copy.
-    fn adopt(&mut self, part: &Part, read: &Prefix) -> Result<bool, Unreadable> {
+    fn adopt(&mut self, parts: &[Part], part: &Part, read: &Prefix) -> Result<bool, Unreadable> {
         if part.run != self.cursor.run {
             return Ok(false);
         }
@@ -172,6 +251,7 @@ impl Tail {
             return Ok(false);
         };
         self.segment = Some(twin);
+        self.note_successor(parts, part);
         self.moved = Some((place(part, self.cursor.line), Break::None));
         Ok(true)
     }
@@ -187,7 +267,7 @@ impl Tail {
             let read = self.read();
             // Between logrotate's copy and its truncation, the live file repeats the copy.
             if let Some(read) = &read
-                && self.adopt(part, read)?
+                && self.adopt(parts, part, read)?
             {
                 return Ok(true);
             }
@@ -197,19 +277,23 @@ impl Tail {
                 continue;
             }
             // The writer has moved on, so one more read gets the last of the old file.
-            let now = self.list()?;
-            let is_still = now.len() == parts.len()
-                && (now.iter().zip(parts)).all(|(now, then)| now.is_still(then));
-            if !is_still || self.fill_own()? != Filled::End {
+            if !self.is_still(parts)? || self.fill_own()? != Filled::End {
                 return Ok(true);
             }
-            let kind = if has_lost_bytes || is_gap(part) {
+            let misses_run = read.is_some() && self.misses_run(parts, part);
+            let kind = if has_lost_bytes || misses_run || is_gap(part) {
                 Break::Gap
+            } else if self.is_loss_settled && self.segment.is_none() {
+                Break::Skip
             } else if part.run != self.cursor.run {
                 Break::Restart
             } else {
                 Break::None
             };
+            if part.run < self.cursor.run {
+                self.last_whole_run = 0;
+            }
+            self.note_successor(parts, part);
             self.cursor = Cursor {
                 run: part.run,
                 read: None,

@@ -28,5 +28,5 @@ pub(crate) use paths::{ContainerRun, Description, describe, static_pod_node};
 pub(crate) use pipes::{PipeCopies, is_pipe, is_stdin, open_file_or_stdin};
 pub(crate) use plan::{Plan, plan, plan_with_readers};
 pub(crate) use reader::NamedReader;
-pub(crate) use rotation::Age;
+pub(crate) use rotation::{Age, first_stamp, in_written_order};
 pub(crate) use source::{Source, SourceReader};

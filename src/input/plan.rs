@@ -120,7 +120,10 @@ impl Log {
         let mut runs: Vec<Vec<Segment>> = self
             .runs
             .into_values()
-            .map(|parts| parts.into_values().collect())
+            .map(|parts| {
+                let parts = parts.into_iter();
+                rotation::in_written_order(parts.map(|(age, part)| (age, part.head.starts, part)))
+            })
             .collect();
         // Container ids have no order, and must-gather's rotated files may be of either run.
         if !all_counted {

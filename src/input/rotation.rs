@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
+use jiff::Timestamp;
 use regex::Regex;
 
 /// Where a part stands in its log. Older parts sort first.
@@ -56,6 +57,30 @@ pub(crate) fn suggested(path: &str) -> Option<(String, Age)> {
     let part = |name| parts.name(name).map_or("", |part| part.as_str());
     let age = Age::Numbered(Reverse(part("number").parse().unwrap_or(1)));
     Some(([part("log"), part("extension")].concat(), age))
+}
+
+/// The stamp with which the runtime, or `kubectl logs`, began the first line:
+/// `2026-01-02T15:04:05.000000000Z stderr F ...`.
+pub(crate) fn first_stamp(head: &[u8]) -> Option<Timestamp> {
+    let first_word = head.split(|&byte| byte == b' ').next()?;
+    str::from_utf8(first_word).ok()?.parse().ok()
+}
+
+/// Puts the parts of one run, given in the order of their names, in the order of writing. A date in
+/// a name is local time, which repeats an hour when clocks go back, so first stamps overrule it.
+/// A dated part with no stamp stays behind the one before it.
+pub(crate) fn in_written_order<T>(
+    parts: impl IntoIterator<Item = (Age, Option<Timestamp>, T)>,
+) -> Vec<T> {
+    let mut last = None;
+    let keyed = parts.into_iter().map(|(age, stamp, part)| {
+        let is_dated = matches!(age, Age::Dated(_));
+        last = stamp.filter(|_| is_dated).or(last);
+        ((!is_dated, last), part)
+    });
+    let mut keyed: Vec<_> = keyed.collect();
+    keyed.sort_by_key(|(key, _)| *key);
+    keyed.into_iter().map(|(_, part)| part).collect()
 }
 
 impl Rotation {

@@ -14,6 +14,7 @@ use regex::bytes::Regex;
 use super::content::Content;
 use super::error::InputError;
 use super::limits::{Budget, Counted};
+use super::rotation::first_stamp;
 use super::spool::Slice;
 
 /// What a walk over the user's paths has turned up so far.
@@ -63,13 +64,9 @@ impl Head {
     pub fn of(bytes: &[u8]) -> Head {
         let mut hasher = DefaultHasher::new();
         hasher.write(bytes);
-        let first_word = bytes.split(|&byte| byte == b' ').next().unwrap_or_default();
-        let starts = str::from_utf8(first_word)
-            .ok()
-            .and_then(|word| word.parse().ok());
         Head {
             fingerprint: hasher.finish(),
-            starts,
+            starts: first_stamp(bytes),
             is_summary: begins_summary(bytes),
         }
     }

@@ -118,9 +118,57 @@ impl Walk {
         }
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => self.list_folder(path),
-            Ok(metadata) => self.files.push(Listed::new(path, &metadata, true)),
+            Ok(metadata) => self.list_file(path, &metadata, true),
             Err(cause) => self.found.fail(path.to_string_lossy(), cause),
         }
+    }
+
+    fn list_file(&mut self, path: &Path, metadata: &Metadata, named: bool) {
+        let file = Listed::new(path, metadata, named);
+        if path.is_symlink()
+            && let Err(cause) = self.list_beside_target(&file)
+        {
+            self.found.fail(path.to_string_lossy(), cause);
+        }
+        self.files.push(file);
+    }
+
+    /// A link in /var/log/containers leads only to the live file. The container's rotated files
+    /// and earlier runs lie beside that.
+    fn list_beside_target(&mut self, link: &Listed) -> io::Result<()> {
+        let linked = paths::describe(&link.label.path);
+        if linked.origin.container.is_none() {
+            return Ok(());
+        }
+        let target = resolved(&link.path);
+        let target_text = target.to_string_lossy();
+        let described = paths::describe(&target_text);
+        for entry in fs::read_dir(target.parent().unwrap_or(&target))? {
+            let path = entry?.path();
+            let text = path.to_string_lossy();
+            let is_own = paths::describe(&text).log == described.log;
+            // It may have been rotated away since it was listed.
+            let Some(metadata) = path
+                .metadata()
+                .ok()
+                .filter(|found| is_own && found.is_file())
+            else {
+                continue;
+            };
+            let mut file = Listed::new(&path, &metadata, link.label.named && path == target);
+            // Docker's `ID-json.log.1` names no pod, so it is taken for `LINK.1`.
+            if described.rank > linked.rank {
+                let Some(suffix) = text
+                    .strip_prefix(&*target_text)
+                    .filter(|rest| !rest.is_empty())
+                else {
+                    continue;
+                };
+                file.label.path = [&link.label.path, suffix].concat();
+            }
+            self.files.push(file);
+        }
+        Ok(())
     }
 
     fn list_folder(&mut self, folder: &Path) {
@@ -131,11 +179,11 @@ impl Walk {
         let unseen = entries.filter_entry(|entry| {
             !entry.file_type().is_dir() || self.folders.insert(resolved(entry.path()))
         });
-        for entry in unseen {
+        for entry in unseen.collect::<Vec<_>>() {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() => match fs::metadata(entry.path()) {
-                    Ok(metadata) => self.files.push(Listed::new(entry.path(), &metadata, false)),
+                    Ok(metadata) => self.list_file(entry.path(), &metadata, false),
                     Err(cause) => self.found.fail(entry.path().to_string_lossy(), cause),
                 },
                 // Opening a pipe or a device that nobody asked for could block for ever.

@@ -1,13 +1,14 @@
 //! Standard input, metrics, and what it says of its own trouble.
 
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::follower::{BINARY, Follower, LOG, Node, append, exported, requests};
 use crate::otlp::{EXAMPLE, assert_same_spans, parse_lines, run};
+use crate::server::{Protocol, Reply, Server};
 use crate::workload::{START, boot, zap};
 
 fn follow(path: impl AsRef<Path>) -> Command {
@@ -113,4 +114,56 @@ fn an_unreadable_folder_is_named_and_tried_again() {
     follower.wait_for("unreadable_paths", 1);
     set_mode("logs", 0o755).unwrap();
     follower.wait_for("spans_sent_total", 5);
+}
+
+#[test]
+fn a_path_that_does_not_exist_is_named_and_fails_a_strict_run_unless_it_comes() {
+    let node = Node::new();
+    let start = || Follower::start(node.command().args(["--output", "spans", "--strict"]));
+    let follower = start();
+    assert_eq!(follower.event("does not exist")["path"], "logs");
+    let log = follower.terminate().failed().stderr;
+    assert_eq!(log.matches("does not exist").count(), 1);
+
+    let follower = start();
+    follower.event("does not exist");
+    node.write(&requests(0..1));
+    follower.wait_for("spans_sent_total", 5);
+    follower.terminate().succeeded();
+}
+
+#[test]
+fn a_folder_with_no_log_within_reach_is_named() {
+    let node = Node::new();
+    append(&node.path("logs/1/2/3/4/5/apiserver.log"), requests(0..1));
+    let follower = Follower::start(node.command().args(["--output", "spans"]));
+    assert_eq!(follower.event("holds no log")["path"], "logs");
+    let first = follower.event("are not searched")["first"].to_string();
+    assert!(first.contains("logs/1/2/3/4/5"), "{first}");
+}
+
+#[test]
+fn a_link_that_loops_is_named_and_its_folder_is_read() {
+    let node = Node::with_log(&requests(0..1));
+    symlink("loop.log", node.path("logs/loop.log")).unwrap();
+    let follower = Follower::start(node.command().args(["--output", "spans"]));
+    let path = follower.event("cannot read")["path"].to_string();
+    assert!(path.contains("logs/loop.log"), "{path}");
+    follower.wait_for("spans_sent_total", 5);
+}
+
+#[test]
+fn a_stop_in_a_backlog_is_said_and_is_no_damage() {
+    let node = Node::with_log(&requests(0..20_000));
+    // It can deliver nothing, so it cannot reach the end of the log.
+    let server = Server::start(Protocol::Http, |_, _| Reply::Silence);
+    let mut command = follow(node.path(LOG));
+    command.args(["--endpoint", &server.url, "--drain-for", "300ms"]);
+    let follower = Follower::start(&mut command);
+    follower.wait_for("spans_pending", 1);
+    let log = follower.terminate().saying("the rest was not read").stderr;
+    assert!(
+        !log.contains("damaged") && !log.contains("cut short"),
+        "{log}"
+    );
 }

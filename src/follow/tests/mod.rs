@@ -1,6 +1,7 @@
 //! Real files and a clock that the test moves. The measure is a replay of the undisturbed log.
 
 mod copies;
+mod losses;
 mod restarts;
 mod rotation;
 mod text;
