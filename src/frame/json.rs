@@ -38,6 +38,21 @@ impl<'a> Object<'a> {
         leading(text)
     }
 
+    /// The fields that are whole in an object that is not: `{"level":"warn","took":"1.3s","pre`.
+    pub(super) fn before_cut(text: &'a str) -> Object<'a> {
+        let mut rest = text;
+        let fields = std::iter::from_fn(|| {
+            let field = rest.strip_prefix(['{', ','])?;
+            let (Text(key), length) = leading(field).ok()?;
+            let value = field[length..].strip_prefix(':')?;
+            let (raw, length) = leading::<&RawValue>(value).ok()?;
+            rest = &value[length..];
+            // A number may have lost digits.
+            (rest.starts_with(',') || raw.get().ends_with(['"', ']'])).then_some((key, raw))
+        });
+        Object(fields.collect())
+    }
+
     /// The JSON text of a value.
     #[inline]
     pub fn raw(&self, key: &str) -> Option<&'a str> {

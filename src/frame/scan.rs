@@ -47,6 +47,8 @@ pub(crate) struct Structured<'a> {
     pub message: Cow<'a, str>,
     pub fields: Object<'a>,
     pub written: &'a str,
+    /// Whether its end is missing, so that `fields` has only the first ones.
+    pub is_cut: bool,
 }
 
 pub(super) enum Found<'a> {
@@ -154,6 +156,23 @@ pub(super) fn opens_json_record(text: &str) -> bool {
     text.starts_with(r#"{"level":"#) || text.starts_with(r#"{"ts":"#)
 }
 
+/// `{"level":"warn","ts":"…","msg":"apply request took too long","took":"1.3s","pre`. Cut before
+/// the end of its message, it is only loose text.
+fn cut_record(written: &str) -> Frame<'_> {
+    let fields = Object::before_cut(written);
+    match (fields.stamp(), fields.text("msg")) {
+        (stamp @ Some(_), Some(message)) => Frame::Structured(Structured {
+            stamp,
+            level: fields.text("level").unwrap_or_default(),
+            message,
+            fields,
+            written,
+            is_cut: true,
+        }),
+        _ => Frame::Loose(&written["{".len()..]),
+    }
+}
+
 enum Value<'a> {
     Object(Object<'a>),
     Quoted(Cow<'a, str>),
@@ -212,7 +231,7 @@ impl<'a> Scanner<'a> {
                     written: &self.text[start..end],
                 }
             }
-            (Kind::Brace, _) => Frame::Loose(&self.text[anchor.body..end]),
+            (Kind::Brace, _) => cut_record(&self.text[start..end]),
         };
         (frame, upcoming)
     }
@@ -261,7 +280,7 @@ impl<'a> Scanner<'a> {
                     Err(read) => {
                         self.patience = self.patience.saturating_sub(read);
                         if rest.starts_with(r#"{"level":"#) {
-                            // Handed on as loose text, so that a cut record can be counted.
+                            // Handed on as text, so that a cut record is salvaged or counted.
                             return Some((
                                 Anchor {
                                     body: anchor.start + 1,
@@ -277,7 +296,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The quoted string around an anchor, as in logfmt. The anchor moves to its opening quote.
+    /// The quoted string around an anchor, as in `msg="Trace[7]: …"`.
+    /// The anchor moves to its opening quote.
     fn quoted(&mut self, from: usize, anchor: &mut Anchor<'_>) -> Option<(Value<'a>, usize)> {
         let before = &self.text.as_bytes()[from..anchor.start];
         if before.is_empty() {
@@ -295,7 +315,8 @@ impl<'a> Scanner<'a> {
         }
         let start = from + quote;
         let (text, length) = json::leading_string(&self.text[start..])?;
-        // A block's own quotes are escaped inside a string. A bare one ends no string.
+        // In `x="… Trace[7]: "Get"` the second quote opens the block's name. Had the block been
+        // inside a string, that quote would be escaped.
         let is_block_quote = self.text[..start + length - 1]
             .trim_end_matches(['-', '[', ' '])
             .ends_with("]:");
@@ -327,6 +348,7 @@ pub(super) fn scan_etcd_text(text: &str, emit: &mut impl FnMut(&str, Frame<'_>))
             message: body[..brace.unwrap_or(body.len())].trim_end().into(),
             fields: fields.map(|(fields, _)| fields).unwrap_or_default(),
             written: &text[head.start..head.body + body.len()],
+            is_cut: false,
         };
         emit(prefix, Frame::Structured(record));
     }

@@ -1,5 +1,7 @@
 //! One line out of its wrappers: CRI tags, JSON envelopes, table cells and prefixes.
 
+use std::borrow::Cow;
+
 use super::envelope::{Envelope, Part};
 use super::json::Object;
 use super::lines::{self, Lines, Piece};
@@ -8,10 +10,12 @@ use super::wrapper::Wrapper;
 use super::{anchor, cell, flattened, search, stamps};
 use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
 use crate::model::origin::Place;
+use crate::model::tally::Tally;
 use crate::model::time::Stamp;
 
 pub(crate) trait FrameSink {
     fn frame(&mut self, frame: Frame<'_>, wrapper: &Wrapper<'_>, place: &Place);
+    fn tally(&mut self) -> &mut Tally;
 }
 
 /// A line that a container runtime wrote in parts.
@@ -184,13 +188,18 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             return self.envelope(&envelope, outer, depth);
         }
         match message.filter(|_| has_caller || object.raw("ts").is_some()) {
-            Some(message) => {
+            Some(mut message) => {
+                // gRPC's failed dial: `…failed to connect to {\n  "Addr": …\n}. Err: …`
+                if matches!(message, Cow::Owned(_)) && message.contains("{\n") {
+                    message = message.replace('\n', " ").into();
+                }
                 let record = Structured {
                     stamp: object.stamp().or_else(|| borrowed_stamp(&object, &outer)),
                     level: object.text("level").unwrap_or_default(),
                     message,
                     fields: object,
                     written,
+                    is_cut: false,
                 };
                 self.sink
                     .frame(Frame::Structured(record), &outer, self.place);
@@ -239,8 +248,9 @@ fn is_bare(text: &str) -> bool {
     }
 }
 
-/// The wrapper's stamp, for a record that a shipper took its own from. Only Kubernetes' records
-/// have a `v`, and they are known by a stamp with no offset.
+/// The wrapper's stamp, for a record whose `ts` a shipper moved into its envelope. The parser takes
+/// a record whose stamp has no offset for Kubernetes', and any other for etcd's. So the offset is
+/// left out if the record has a `v`, as in `{"caller":"a.go:1","msg":"Starting","v":0}`.
 fn borrowed_stamp(object: &Object<'_>, wrapper: &Wrapper<'_>) -> Option<Stamp> {
     let Stamp::Instant { time, offset } = wrapper.stamp? else {
         return None;

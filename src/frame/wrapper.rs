@@ -64,6 +64,20 @@ impl<'a> Wrapper<'a> {
         inner.within(self)
     }
 
+    /// This wrapper with another node, namespace, pod, container, program and hint.
+    pub(super) fn with_names<'b>(&self, names: [Option<&'b str>; 6]) -> Wrapper<'b> {
+        let [node, namespace, pod, container, program, hint] = names;
+        Wrapper {
+            node,
+            namespace,
+            pod,
+            container,
+            program,
+            hint,
+            ..*self
+        }
+    }
+
     /// Checkpoints store the result, so it must stay SipHash-1-3, with a zero key, of these bytes.
     pub(super) fn hash_prefix<'w>(&mut self, words: impl Iterator<Item = &'w str>) {
         for word in words {
@@ -75,7 +89,8 @@ impl<'a> Wrapper<'a> {
         }
     }
 
-    /// The nearer a wrapper is to the record, the more it knows.
+    /// Merges two wrappers. Where both have a value the inner one wins, but an exact stamp beats one
+    /// that lacks its year or zone.
     pub(super) fn within(self, outer: Wrapper<'a>) -> Wrapper<'a> {
         let precise = self
             .stamp
@@ -121,7 +136,8 @@ impl<'a> Wrapper<'a> {
     }
 }
 
-/// Any two words may look like stern's. A pod is named after its container, or by a controller.
+/// `etcd-cp-1 etcd `: any two words look like stern's prefix, so the pod's name must hold the
+/// container's, or end as a generated name does.
 fn is_plausible(named: &Captures<'_>) -> bool {
     static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"-(?:[b-df-hj-np-tv-z2-9]{5}|[0-9]+)$").expect("a valid pattern")

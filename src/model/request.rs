@@ -1,6 +1,7 @@
 //! What a request's URL and user agent say.
 
-use super::operation::{Node, Operation, OperationKind};
+use super::operation::{Node, Operation, OperationKind, Timing};
+use super::time::SECOND;
 
 /// The parts of `/apis/GROUP/VERSION/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,8 +71,23 @@ impl Operation {
         // A `WatchList` block has `verb:WATCH`, but ends once the initial list has been sent.
         let is_watch = self.field(0, "verb") == Some("WATCH") && self.label(0) != "WatchList";
         self.kind == OperationKind::Block
-            && (is_watch || self.url().is_some_and(is_channel))
+            && (is_watch || self.url().is_some_and(is_channel) || self.may_be_cut_stream())
             && !self.nodes.iter().enumerate().any(is_long_wait)
+    }
+
+    /// A header that a pager cut may no longer show a stream. It is taken for one if it outlasts
+    /// the apiserver's timeout of 60 s, or is a `Get` that mostly wrote its response.
+    fn may_be_cut_stream(&self) -> bool {
+        let mostly_writes = |(index, step): (usize, &Node)| {
+            matches!(
+                self.label(index),
+                "Writing http response done" | "Transformed response object"
+            ) && 2 * (step.end - step.start) > self.duration()
+        };
+        self.nodes[0].timing == Timing::Inferred
+            && matches!(self.label(0), "Get" | "List")
+            && (self.duration() > 61 * SECOND
+                || self.label(0) == "Get" && self.nodes.iter().enumerate().any(mostly_writes))
     }
 
     /// The program that made the request, such as `kubelet`.

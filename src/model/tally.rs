@@ -12,6 +12,8 @@ const EXAMPLES: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Problem {
     CutBlock,
+    CutLine,
+    CutRecord,
     DamagedLine,
     MissingHeader,
     UnreadableRecord,
@@ -39,8 +41,8 @@ impl Problem {
     pub fn is_damage(self) -> bool {
         use Problem::*;
         match self {
-            CutBlock | DamagedLine | MissingHeader | UnreadableRecord | UnknownTime
-            | OversizedRecord => true,
+            CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
+            | UnknownTime | OversizedRecord => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | ClockSkew => false,
         }
     }
@@ -50,6 +52,14 @@ impl Problem {
             Problem::CutBlock => (
                 "cut_block",
                 "block cut short: its last steps may be missing",
+            ),
+            Problem::CutLine => (
+                "cut_line",
+                "line cut by a pager: a reason or a boot line may be missing (save it with --no-pager)",
+            ),
+            Problem::CutRecord => (
+                "cut_record",
+                "record that lost the end of its line: fields or steps are missing",
             ),
             Problem::DamagedLine => (
                 "damaged_line",

@@ -7,13 +7,12 @@ use crate::model::id::Id;
 use crate::model::limits::{BLOCK_DEPTH, BLOCK_ITEMS, RECORD_BYTES};
 use crate::model::operation::{Node, NodeKind, Operation, OperationKind, Timing};
 use crate::model::tally::Problem;
-use crate::model::time::{DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND, Stamp, TimeOfDay};
+use crate::model::time::{
+    DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND, Stamp, TimeOfDay, Yearless,
+};
 
 /// Clocks and durations are both cut to the millisecond.
 const ROUNDING: Nanos = 2 * MILLISECOND;
-
-/// How far the wall clock may move during a block, beyond 1% of the block's length.
-const CLOCK_DRIFT: Nanos = 20 * MILLISECOND;
 
 /// How far back a repeated line is looked for.
 const REPEAT_LINES: usize = 32;
@@ -26,6 +25,8 @@ pub(super) struct Block {
     total: Option<Nanos>,
     /// The indentation and closing brackets of each item, in the order of the nodes.
     nesting: Vec<(usize, usize)>,
+    /// The klog stamp of a header that was cut before its start and total.
+    cut_header: Option<Yearless>,
     /// From Kubernetes 1.8 to 1.18 the last line is often left out.
     needs_end: bool,
     has_true_seconds: bool,
@@ -73,12 +74,24 @@ impl Block {
         Block::with(operation)
     }
 
+    /// For a header that was cut before its times. It is a fragment unless its last line comes.
+    pub fn cut(number: i64, name: &str, fields: &str, logged: Yearless) -> Block {
+        let mut operation = Operation::new(OperationKind::Fragment, Some(number));
+        push(&mut operation, NodeKind::Root, name, fields).timing = Timing::Inferred;
+        Block {
+            cut_header: Some(logged),
+            needs_end: true,
+            ..Block::with(operation)
+        }
+    }
+
     fn with(operation: Box<Operation>) -> Block {
         Block {
             operation,
             id: Id::default(),
             start: None,
             total: None,
+            cut_header: None,
             nesting: Vec::new(),
             needs_end: false,
             has_true_seconds: false,
@@ -127,7 +140,9 @@ impl Block {
     pub fn add_offset_step(&mut self, label: &str, fields: &str, end: Nanos, duration: Nanos) {
         let fits =
             duration <= end + ROUNDING && self.total.is_none_or(|total| end <= total + ROUNDING);
-        if self.operation.kind == OperationKind::Fragment || !fits {
+        let is_headless =
+            self.operation.kind == OperationKind::Fragment && self.cut_header.is_none();
+        if is_headless || !fits {
             self.damaged_lines += 1;
         } else if self.has_room()
             && !self.repeats(NodeKind::Step, label, fields, (end - duration, end))
@@ -146,10 +161,17 @@ impl Block {
         // A last line that contradicts the header belongs to some other block.
         let end = end.filter(|end| self.total.is_none_or(|total| (end - total).abs() < SECOND));
         self.link_parents(end.is_some())?;
-        let mut start = self.start.ok_or(Problem::UnknownTime)?;
+        if let Some((logged, total)) = self.cut_header.zip(end) {
+            self.count_back(logged, total);
+        }
+        let lost = self.cut_header.map(|_| Problem::UnreadableRecord);
+        let mut start = self.start.ok_or(lost.unwrap_or(Problem::UnknownTime))?;
         let is_cut = self.needs_end && end.is_none();
         let damage = (self.damaged_lines > 0).then_some(Problem::DamagedLine);
-        let mut problem = is_cut.then_some(Problem::CutBlock).or(damage);
+        let mut problem = is_cut
+            .then_some(Problem::CutBlock)
+            .or(damage)
+            .or(self.cut_header.map(|_| Problem::CutRecord));
         let nodes = &mut self.operation.nodes;
         let last_end = nodes[1..].iter().map(|node| node.end).max().unwrap_or(0);
         if self.operation.kind == OperationKind::Fragment {
@@ -183,6 +205,35 @@ impl Block {
             operation: self.operation,
             problem,
         })
+    }
+
+    /// Times a block whose header was cut. It was logged as it ended, so it began `total` earlier.
+    fn count_back(&mut self, logged: Yearless, total: Nanos) {
+        // Before midnight this is negative, which dates it on the day before.
+        let time = TimeOfDay(logged.time.0 - total);
+        let nodes = &mut self.operation.nodes;
+        // Items with a clock were counted from the first one's.
+        if let Some(first) = self.start {
+            let shift = (first.reading() - time.0 + DAY / 2).rem_euclid(DAY) - DAY / 2;
+            for node in &mut nodes[1..] {
+                (node.start, node.end) = (node.start + shift, node.end + shift);
+                if !self.has_true_seconds {
+                    node.timing = Timing::Inferred;
+                }
+            }
+        }
+        let inside = -drift(total)..=total + drift(total);
+        if !nodes
+            .iter()
+            .all(|node| inside.contains(&node.start) && inside.contains(&node.end))
+        {
+            nodes.truncate(1);
+            self.damaged_lines += 1;
+        }
+        let start = Stamp::Yearless(Yearless { time, ..logged });
+        let id = Id::of("cut block").number(self.operation.number.unwrap_or(0));
+        self.id = id.number(start.reading()).finish();
+        (self.operation.kind, self.start) = (OperationKind::Block, Some(start));
     }
 
     /// Whether a line was seen before, as where two pastes or rotations overlap. Parallel work can
@@ -275,7 +326,7 @@ impl Block {
         // Durations come from the monotonic clock and stamps from the wall clock, which may drift
         // or be corrected meanwhile. An item that misses its block by that little is moved into it.
         let nearest = signed.max(own).min(total + ROUNDING);
-        let is_drift = own <= nearest && (nearest - signed).abs() <= CLOCK_DRIFT + total / 100;
+        let is_drift = own <= nearest && (nearest - signed).abs() <= drift(total);
         is_drift.then_some((nearest, Timing::Inferred))
     }
 
@@ -308,6 +359,11 @@ impl Block {
         }
         Ok(())
     }
+}
+
+/// How far the wall clock may move during a block of this length.
+fn drift(total: Nanos) -> Nanos {
+    20 * MILLISECOND + total / 100
 }
 
 fn push<'a>(operation: &'a mut Operation, kind: NodeKind, label: &str, list: &str) -> &'a mut Node {

@@ -1,15 +1,54 @@
-//! Recognises what is left of an etcd record that was cut or wrapped, so that its loss is counted.
+//! Records that lost the end of their line. What is left is read, and the loss is counted once.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use super::block::Block;
+use super::context::Context;
+use super::{Parsing, grammar};
+use crate::frame::{KlogHeader, Structured};
+use crate::model::tally::Problem;
+
+impl Parsing<'_> {
+    pub(super) fn cut_record(&mut self, record: &Structured<'_>, context: Context<'_>) {
+        // Its rest may follow as loose text, which is then no new loss.
+        let text = &record.written["{".len()..];
+        (self.parser.cut_records).is_new_loss(text, context.place.line);
+        let dropped = self.tally.dropped;
+        self.structured(record, context);
+        if self.tally.dropped == dropped {
+            self.tally.note(Problem::CutRecord, &context.position());
+        }
+    }
+
+    /// The first line of a block, which could not be read whole.
+    pub(super) fn cut_header(
+        &mut self,
+        number: i64,
+        text: &str,
+        klog: Option<&KlogHeader<'_>>,
+        context: Context<'_>,
+    ) {
+        match grammar::cut_header(text).zip(klog) {
+            Some(((name, fields), header)) => {
+                self.open(
+                    Block::cut(number, &name, fields, header.stamp),
+                    klog,
+                    context,
+                );
+            }
+            None => (self.tally).drop_record(Problem::UnreadableRecord, &context.position()),
+        }
+    }
+}
 
 /// A record may lie over several lines, and counts once.
 #[derive(Default)]
 pub(super) struct CutRecords {
     /// The last trace that was counted.
     trace: String,
-    /// The line of a counted record that had not yet shown its number.
+    /// The line of a counted record that was cut before its `trace[number]`.
     unnumbered: Option<u64>,
 }
 

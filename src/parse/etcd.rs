@@ -1,5 +1,6 @@
 //! etcd's trace records, and the warnings that describe the same requests.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -85,7 +86,16 @@ fn trace(record: &Structured<'_>) -> Option<Finished> {
         };
         reached = node.end;
     }
-    let mut finished = finish(operation, stamps::dated(&fields.text("start")?)?);
+    let start = match fields.text("start") {
+        Some(start) => stamps::dated(&start)?,
+        // A record is logged as its operation ends.
+        None if record.is_cut => {
+            operation.nodes[0].timing = Timing::Inferred;
+            record.stamp?.shifted(-total)
+        }
+        None => return None,
+    };
+    let mut finished = finish(operation, start);
     finished.problem = (steps.len() < texts.len()).then_some(Problem::DamagedLine);
     Some(finished)
 }
@@ -125,7 +135,7 @@ fn call(record: &Structured<'_>) -> Option<Finished> {
         ("response size", "response_size"),
     ];
     let values = copied.map(|(logged, key)| (key, record.fields.text(logged).unwrap_or_default()));
-    let content = record.fields.text("request content").unwrap_or_default();
+    let content = request_text(record, "request content").unwrap_or_default();
     let mut operation = Operation::new(OperationKind::EtcdCall, None);
     let fields =
         request_fields(&content).chain(values.iter().map(|(key, value)| (*key, value.as_ref())));
@@ -146,7 +156,7 @@ fn apply(record: &Structured<'_>) -> Option<Finished> {
     applied(
         record.stamp?,
         is_read,
-        &record.fields.text("request")?,
+        &request_text(record, "request")?,
         &error,
         length(record, "took")?,
     )
@@ -195,6 +205,19 @@ fn applied(end: Stamp, is_read: bool, request: &str, error: &str, took: Nanos) -
         )
         .end = took;
     Some(finish(operation, end.shifted(-took)))
+}
+
+/// A request, or in a cut record as many of its words as are left.
+fn request_text<'a>(record: &Structured<'a>, key: &str) -> Option<Cow<'a, str>> {
+    record.fields.text(key).or_else(|| {
+        let written = record.is_cut.then_some(record.written)?;
+        let (_, rest) = written
+            .split_once(&format!("\"{key}\":\""))
+            .unwrap_or_default();
+        // A number may have lost digits.
+        let whole = rest.trim_end_matches(|c: char| c.is_ascii_digit() || c == '>');
+        Some(whole.replace("\\\"", "\"").into())
+    })
 }
 
 /// The few parts of a request that say what it touched. The rest may hold names or values.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::duration::{duration, length};
-use super::fields::key_length;
+use super::fields::{self, key_length};
 use crate::frame::stamps;
 use crate::model::time::{Nanos, Stamp, TimeOfDay};
 
@@ -61,7 +61,7 @@ pub(super) fn line(text: &str) -> Option<Line<'_>> {
     let body = text.trim_ascii_start();
     let indent = (text.len() - body.len()).saturating_sub(1);
     match body.as_bytes() {
-        // Still in a CSV cell's doubled quotes, it would be read as having no name.
+        // `""Get""` still has a CSV cell's doubled quotes, and would be read as having no name.
         [b'"', b'"', first, ..]
         | [b'[', b'"', b'"', first, ..]
         | [b'-' | b'|', _, _, b'"', b'"', first, ..]
@@ -82,6 +82,20 @@ pub(super) fn looks_like_header(text: &str) -> bool {
     text.trim_ascii_start().starts_with('"')
 }
 
+/// The name and the whole fields in `"Get" url:/api/v1/nodes/a,user-agent:kubel`.
+pub(super) fn cut_header(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    let (name, rest) = quoted(text.trim_ascii_start())?;
+    let total = rest.split_once("(total time: ");
+    if name.is_empty() || total.is_some_and(|(_, total)| total.contains(')')) {
+        return None;
+    }
+    let rest = rest.trim_ascii_start();
+    let last = fields::split(rest).last().map_or(0, |field| field.start);
+    Some((name, &rest[..last.saturating_sub(",".len())]))
+}
+
+/// `"Get" url:/a (02-Mar-2026 12:00:00.000) (total time: 600ms):`, or up to Kubernetes 1.18
+/// `"Get /a" (started: 2019-02-11 01:10:05.25 +0000 UTC m=+42.1) (total time: 600ms):`
 fn header(text: &str) -> Option<Header<'_>> {
     let (name, rest) = quoted(text)?;
     let (front, total) = memchr::memrchr_iter(b'(', rest.as_bytes()).find_map(|at| {
@@ -117,7 +131,8 @@ pub(super) fn unnumbered_header(message: &str) -> Option<(Header<'_>, &str)> {
     ))
 }
 
-/// The steps of such a block. They have no prefix, so a flattened log runs them together.
+/// `[1.2ms] [1.2ms] Conversion done`: the steps of such a block. They have no prefix, so a
+/// flattened log runs them together.
 pub(super) fn unnumbered_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     static STEP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"("[^"]*" )?(\[\d[\d.hmnus[:^ascii:]]*s\] \[\d)"#).expect("a valid pattern")
@@ -144,6 +159,7 @@ fn go_time(text: &str) -> Option<Stamp> {
     ))
 }
 
+/// `"Txn call completed" len:3 654ms (08:00:10.906)]`, where each `]` ends a nested trace.
 fn item(text: &str, kind: ItemKind, indent: usize) -> Option<Line<'_>> {
     let (label, rest) = quoted(text)?;
     memchr::memrchr_iter(b'(', rest.as_bytes()).find_map(|at| {
@@ -169,6 +185,7 @@ fn item(text: &str, kind: ItemKind, indent: usize) -> Option<Line<'_>> {
     })
 }
 
+/// `[612ms] [600ms] Object stored in database`, or `[612ms] [12ms] END`
 fn offset_line(text: &str) -> Option<Line<'_>> {
     let (end, rest) = bracketed(text)?;
     let (own, rest) = bracketed(rest.strip_prefix(' ')?)?;
@@ -187,7 +204,7 @@ fn offset_line(text: &str) -> Option<Line<'_>> {
     (!rest.is_empty()).then_some(step)
 }
 
-/// The label and the fields in the text of such a step.
+/// Splits an offset step's text, such as `Listing done count:3`, at its first key.
 pub(super) fn label_and_fields(text: &str) -> (&str, &str) {
     let starts_fields = |at: &usize| key_length(&text.as_bytes()[at + 1..]).is_some();
     let split = text

@@ -108,12 +108,17 @@ impl FrameSink for Parsing<'_> {
                 header,
                 ..
             } => self.trace_line(number, text, header.as_ref(), context),
+            Frame::Structured(record) if record.is_cut => self.cut_record(&record, context),
             Frame::Structured(record) => self.structured(&record, context),
             Frame::Loose(text) => self.loose(text, context),
             Frame::Oversized => self
                 .tally
                 .drop_record(Problem::OversizedRecord, &context.position()),
         }
+    }
+
+    fn tally(&mut self) -> &mut Tally {
+        self.tally
     }
 }
 
@@ -174,9 +179,7 @@ impl Parsing<'_> {
                 return;
             }
             None if klog.is_some() || grammar::looks_like_header(text) => {
-                return self
-                    .tally
-                    .drop_record(Problem::UnreadableRecord, &context.position());
+                return self.cut_header(number, text, klog, context);
             }
             _ => self.parser.blocks.find(Some(number), context.prefix_hash),
         };

@@ -10,12 +10,14 @@ use crate::parse::Parsing;
 impl Pipeline {
     /// Whether reading could begin afresh at the next byte.
     pub fn is_between_records(&self) -> bool {
-        self.framer.is_between_lines() && !self.parser.has_open_blocks()
+        self.framer.is_between_records() && !self.parser.has_open_blocks()
     }
 
     /// Nothing has been written for a moment. A block whose format has no last line is whole.
     pub fn pause(&mut self, tally: &mut Tally) {
         if self.framer.is_between_lines() {
+            let parser = &mut self.parser;
+            self.framer.release(&mut Parsing { parser, tally });
             self.parser.close_blocks(false, tally);
         }
         self.parser.send_heartbeats();
@@ -24,6 +26,7 @@ impl Pipeline {
     /// Nothing has been written for so long that no block will get its last line.
     pub fn give_up_blocks(&mut self, tally: &mut Tally) {
         if self.framer.is_between_lines() {
+            self.pause(tally);
             self.parser.close_blocks(true, tally);
         }
     }
@@ -37,6 +40,8 @@ impl Pipeline {
 
     /// Bytes are missing before `place`. Half a record is dropped: the whole may have been sent.
     pub fn skip_to(&mut self, place: Place, tally: &mut Tally) {
+        let parser = &mut self.parser;
+        self.framer.release(&mut Parsing { parser, tally });
         self.framer.restart_at(place);
         self.parser.drop_blocks(tally);
     }

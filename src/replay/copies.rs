@@ -3,8 +3,8 @@
 
 use crate::model::event::{Content, Event, Marker};
 use crate::model::id::Id;
-use crate::model::operation::OperationKind;
-use crate::model::time::{Nanos, SECOND};
+use crate::model::operation::{Operation, OperationKind, Timing};
+use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
 /// How many logs, and how many waiting events of each, are compared.
 pub(super) const COMPARED: usize = 64;
@@ -64,6 +64,18 @@ fn is_same_record(event: &Event, other: &Event) -> bool {
             event.id == other.id
                 || (own.kind, others.kind) == (OperationKind::Fragment, OperationKind::Block)
                     && own.number == others.number
+                || (may_be_cut(own) || may_be_cut(others))
+                    && (
+                        own.kind,
+                        own.number,
+                        own.duration(),
+                        event.logged / MILLISECOND,
+                    ) == (
+                        others.kind,
+                        others.number,
+                        others.duration(),
+                        other.logged / MILLISECOND,
+                    )
         }
         // Two members may write one line in the same millisecond. Their names tell them apart,
         // and before they have any, they have only begun.
@@ -76,13 +88,25 @@ fn is_same_record(event: &Event, other: &Event) -> bool {
     }
 }
 
-fn worth(event: &Event) -> (bool, usize, Nanos, bool) {
+/// A record that was cut before its start or its key has another id than the whole one.
+fn may_be_cut(operation: &Operation) -> bool {
+    operation.nodes[0].timing == Timing::Inferred
+        || operation.kind.is_etcd() && operation.etcd_key().is_none()
+}
+
+fn worth(event: &Event) -> (bool, usize, Nanos, usize, bool) {
     let is_named = event.process.instance.is_some();
     match &event.content {
         Content::Operation(own) => {
             let has_header = own.kind != OperationKind::Fragment;
-            (has_header, own.nodes.len(), own.duration(), is_named)
+            (
+                has_header,
+                own.nodes.len(),
+                own.duration(),
+                own.text_bytes(),
+                is_named,
+            )
         }
-        _ => (true, 0, 0, is_named),
+        _ => (true, 0, 0, 0, is_named),
     }
 }

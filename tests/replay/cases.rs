@@ -53,12 +53,16 @@ pub fn check(folder: &Path) {
     }
 }
 
+fn label_of(span: &Span) -> &str {
+    span.attributes.get("retrace.label").unwrap_or(&span.name)
+}
+
 fn fits(spans: &Spans, span: &Span, wanted: &Value) -> bool {
     let time = |value: &Value| value.as_f64().map(|ms| (ms * MS as f64) as i64);
     let tolerance = time(&wanted["tolerance_ms"]).unwrap_or(MS);
     let longest = time(&wanted["duration_ms"]).unwrap();
     let shortest = time(&wanted["min_duration_ms"]).unwrap_or(longest);
-    span.get("retrace.label") == wanted["name"]
+    label_of(span) == wanted["name"]
         && (span.start - nanos(wanted["start"].as_str().unwrap())).abs() <= tolerance
         && (shortest - tolerance..=longest + tolerance).contains(&(span.end - span.start))
         && wanted["error"]
@@ -70,7 +74,7 @@ fn fits(spans: &Spans, span: &Span, wanted: &Value) -> bool {
         && match wanted["parent"].as_str() {
             Some(label) => spans
                 .parent(span)
-                .is_some_and(|parent| parent.get("retrace.label") == label),
-            None => span.kind() == "trace",
+                .is_some_and(|parent| label_of(parent) == label),
+            None => matches!(span.kind(), "trace" | "warning"),
         }
 }

@@ -178,8 +178,16 @@ fn steps_with_no_header_are_salvaged_only_where_their_day_is_known() {
 fn a_cut_etcd_record_is_counted() {
     let record = etcd_trace(1, "range", "", 0, 200);
     assert_eq!(
-        problems(&format!("{}\n{record}", &record[..record.len() - 30])),
+        problems(&format!("{}\n{record}", &record[..record.len() - 70])),
         one("unreadable_record", "1")
+    );
+    let without_start = &record[..record.len() - 30];
+    assert_eq!(problems(without_start), one("cut_record", "1"));
+    let spans = Spans::of_text(without_start);
+    let span = spans.named("range");
+    assert_eq!(
+        (span.start, span.end, span.get("retrace.timing")),
+        (at(0), at(200), "inferred")
     );
 }
 

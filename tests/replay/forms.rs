@@ -285,7 +285,7 @@ fn an_etcd_trace_cut_anywhere_is_counted_once() {
     let record = etcd_trace(5, "range", "range_begin:/a;", 0, 200);
     let wrapped = record
         .as_bytes()
-        .chunks(60)
+        .chunks(30)
         .map(|part| str::from_utf8(part).unwrap());
     for damaged in [
         record[20..].to_owned(),

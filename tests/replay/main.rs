@@ -17,6 +17,7 @@ mod layouts;
 mod logs;
 mod newer_forms;
 mod released;
+mod screens;
 #[path = "../support/shared.rs"]
 mod shared;
 mod show;

@@ -18,6 +18,29 @@ fn a_log_may_be_cut_at_every_byte() {
 }
 
 #[test]
+fn wrapped_and_doubled_lines_give_the_spans_of_a_replay() {
+    let fold = |line: &str| {
+        let characters: Vec<char> = line.chars().collect();
+        let pieces = characters.chunks(80).map(String::from_iter);
+        pieces.map(|piece| piece + "\n").collect()
+    };
+    let double = |line: &str| format!("{line}\n{line}\n");
+    for change in [fold as fn(&str) -> String, double] {
+        let (mut rig, text) = (
+            Rig::new(),
+            requests(0..3).lines().map(change).collect::<String>(),
+        );
+        for line in text.split_inclusive('\n') {
+            rig.append(LOG, line);
+            rig.now += SECOND / 100;
+            rig.poll();
+        }
+        rig.assert_covers(&[(LOG, &text)]);
+        assert_eq!(rig.sent.len(), 3 * SPANS_OF_REQUEST);
+    }
+}
+
+#[test]
 fn an_unterminated_last_line_waits_for_its_end() {
     let (mut rig, text) = (Rig::new(), requests(0..1));
     rig.append(LOG, text.trim_end());

@@ -8,7 +8,7 @@ use super::csv::Table;
 use super::entry::{Entry, Shape};
 use super::json::{Scanned, Scanner};
 use super::lines::{Line, LineCutter};
-use crate::frame;
+use crate::frame::{self, Screen, ScreenLine};
 use crate::input::run::Chunk;
 
 pub(super) struct Splitter {
@@ -19,7 +19,47 @@ pub(super) struct Splitter {
 enum Syntax {
     Csv(Box<Table>),
     /// Text in which any line may start a JSON value, as in a ticket or behind a title.
-    Mixed(Scanner),
+    Mixed(Box<Mixed>),
+}
+
+struct Mixed {
+    /// The pieces of a wrapped line would pass for indented JSON, and be sorted apart.
+    screen: Screen,
+    scanner: Scanner,
+}
+
+impl Mixed {
+    fn split(&mut self, line: &Line<'_>, entries: &mut Vec<Entry>) {
+        let whole = line
+            .bytes
+            .strip_suffix(b"\n")
+            .filter(|_| !line.is_continued);
+        match whole.filter(|whole| self.screen.wants(whole.len())) {
+            Some(whole) => self
+                .screen
+                .add(&frame::clean(whole), line.place, &mut |line| {
+                    split_whole(&mut self.scanner, &line, entries)
+                }),
+            None => {
+                self.release(entries);
+                split_mixed(&mut self.scanner, line, entries);
+            }
+        }
+    }
+
+    fn release(&mut self, entries: &mut Vec<Entry>) {
+        self.screen
+            .release(&mut |line| split_whole(&mut self.scanner, &line, entries));
+    }
+}
+
+fn split_whole(scanner: &mut Scanner, line: &ScreenLine<'_>, entries: &mut Vec<Entry>) {
+    let line = Line {
+        bytes: &[line.text.as_bytes(), b"\n"].concat(),
+        place: line.place,
+        is_continued: false,
+    };
+    split_mixed(scanner, &line, entries);
 }
 
 impl Splitter {
@@ -27,7 +67,10 @@ impl Splitter {
         let lines = LineCutter::for_head(head);
         let syntax = match Table::detect(head, lines.terminator) {
             Some(table) => Syntax::Csv(Box::new(table)),
-            None => Syntax::Mixed(Scanner::default()),
+            None => Syntax::Mixed(Box::new(Mixed {
+                screen: Screen::new(),
+                scanner: Scanner::default(),
+            })),
         };
         Splitter { lines, syntax }
     }
@@ -41,7 +84,10 @@ impl Splitter {
         self.lines.finish(|line| self.syntax.split(&line, entries));
         match &mut self.syntax {
             Syntax::Csv(table) => table.finish(entries),
-            Syntax::Mixed(scanner) => scanner.abandon(entries),
+            Syntax::Mixed(mixed) => {
+                mixed.release(entries);
+                mixed.scanner.abandon(entries);
+            }
         }
     }
 }
@@ -50,7 +96,7 @@ impl Syntax {
     fn split(&mut self, line: &Line<'_>, entries: &mut Vec<Entry>) {
         match self {
             Syntax::Csv(table) => table.split(line, entries),
-            Syntax::Mixed(scanner) => split_mixed(scanner, line, entries),
+            Syntax::Mixed(mixed) => mixed.split(line, entries),
         }
     }
 }
