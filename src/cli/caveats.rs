@@ -6,8 +6,7 @@ use super::Status;
 use super::messages::{error, note, warning};
 use crate::Error;
 use crate::replay::Replayed;
-use crate::report::describe_problem;
-use crate::summary::units::count;
+use crate::report::caveats::{passed_over, warnings};
 
 pub(super) struct Caveats {
     strict: bool,
@@ -36,21 +35,10 @@ impl Caveats {
             }
             return Status::Failed;
         }
-        if accounts.passed_over > 0 {
-            note(&format!(
-                "note: Passed over {}.",
-                count(accounts.passed_over, "binary file")
-            ));
+        if let Some(text) = passed_over(accounts) {
+            note(&format!("note: {text}"));
         }
-        for name in &accounts.empty_inputs {
-            warning(&format!(
-                "{name} holds no record of a Kubernetes or etcd log"
-            ));
-        }
-        summary
-            .problems
-            .iter()
-            .for_each(|problem| warning(&describe_problem(problem)));
+        warnings(summary, accounts).for_each(|(text, _)| warning(&text));
         for assumption in summary
             .assumptions
             .iter()

@@ -12,6 +12,7 @@ mod inputs;
 mod manual;
 mod messages;
 mod overwrite;
+mod pipes;
 mod progress;
 mod report;
 mod resource;

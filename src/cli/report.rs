@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::caveats::Caveats;
 use super::inputs::InputArgs;
 use super::overwrite;
-use super::{Status, fleet, messages};
+use super::{Status, fleet, messages, pipes};
 use crate::export::Replacement;
+use crate::replay::Quoter;
 use crate::report::html::{self, Cluster, Requests};
 
 /// Write one HTML file with the verdict, the boot and a timeline of slow requests. It works offline
@@ -33,18 +34,25 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
     let mut caveats = Caveats::new(args.input.reading.strict);
     let mut status = Status::Done;
     let (mut clusters, mut unread) = (Vec::new(), Vec::new());
-    let replays = args.input.replays()?;
+    let mut replays = args.input.replays()?;
+    // Cited lines are read again. With nowhere to copy a pipe to, the page does without them.
+    let has_scratch = tempfile::tempfile().is_ok();
+    let _copies = has_scratch.then(|| pipes::copy(&mut replays)).transpose()?;
     fleet::replay_all(
         &replays,
-        |replay, plan, progress| replay.observe(plan, Requests::one_of(replays.len()), progress),
+        |replay, plan, progress| {
+            let quoter = Quoter::new(replay, &plan);
+            let requests = Requests::one_of(replays.len());
+            let (replayed, requests) = replay.observe(plan, requests, progress);
+            let (summary, accounts) = (&replayed.summary, &replayed.accounts);
+            let cluster = Cluster::new(summary, accounts, requests, |lines| quoter.read(lines));
+            (replayed, cluster)
+        },
         || false,
-        |_, (replayed, requests)| {
+        |_, (replayed, cluster)| {
             status = status.max(caveats.report(&replayed));
             if replayed.has_records() {
-                clusters.push(Cluster {
-                    summary: replayed.summary,
-                    requests,
-                });
+                clusters.push(cluster);
             } else {
                 unread.extend(replayed.summary.inputs);
             }

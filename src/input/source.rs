@@ -39,6 +39,12 @@ impl Source {
         }
     }
 
+    /// The name of each file, and a fingerprint of its first bytes.
+    pub fn files(&self) -> impl Iterator<Item = (Arc<str>, u64)> {
+        let segments = self.runs.iter().flatten();
+        segments.map(|segment| (Arc::clone(&segment.label.name), segment.head.fingerprint))
+    }
+
     /// What [`SourceReader::bytes_read`] comes to, unless this is a pipe.
     pub fn size(&self) -> Option<u64> {
         self.runs

@@ -5,11 +5,13 @@ mod batches;
 pub(crate) mod copies;
 mod merge;
 mod queue;
+mod quoter;
 mod reading;
 
 use std::path::PathBuf;
 
 pub(crate) use merge::Progress as OnProgress;
+pub(crate) use quoter::Quoter;
 pub use reading::{Progress, Reading};
 
 use crate::Error;

@@ -105,6 +105,16 @@ impl Attribution {
     }
 }
 
+/// Where the time of one operation went.
+pub(crate) fn shares_of<'a>(
+    top: &'a PlacedOperation,
+    joined: impl Iterator<Item = &'a PlacedOperation>,
+) -> Vec<Share> {
+    let mut attribution = Attribution::default();
+    attribution.add(top, joined);
+    attribution.shares()
+}
+
 fn cause(operation: &Operation, index: usize, is_top: bool) -> Option<Cause> {
     let (node, name) = (&operation.nodes[index], operation.verb(index));
     let is_etcd = operation.kind.is_etcd();

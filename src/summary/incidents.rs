@@ -6,7 +6,7 @@ use crate::model::time::{Nanos, SECOND};
 /// Distinct webhooks, and other distinct kinds, that are kept.
 const ROWS: usize = 64;
 /// Every member logs an election, and a frozen one does so late.
-const ECHO: Nanos = 5 * SECOND;
+pub(super) const ECHO: Nanos = 5 * SECOND;
 
 /// All the incidents of one name.
 pub(super) struct IncidentGroup {

@@ -1,7 +1,9 @@
 //! What several views look up in a summary.
 
-use super::proto::{Boot, Bootstrap, Milestone, Phase, Stall, Summary};
-use super::units::count;
+use super::incidents::ECHO;
+use super::proto::{Boot, Bootstrap, Incident, Milestone, Phase, Stall, Summary};
+use super::units::{between, count, milliseconds};
+use crate::model::finding::IncidentKind;
 use crate::model::process::{APISERVER, ETCD};
 
 impl Summary {
@@ -42,6 +44,17 @@ impl Summary {
         self.bootstraps
             .iter()
             .flat_map(|bootstrap| &bootstrap.milestones)
+    }
+
+    /// The incidents, with an election that several members logged as one.
+    pub(crate) fn distinct_incidents(&self) -> impl Iterator<Item = &Incident> {
+        let mut last_election: Option<&Incident> = None;
+        self.incidents.iter().filter(move |incident| {
+            incident.kind != IncidentKind::Election.name()
+                || last_election.replace(incident).is_none_or(|last| {
+                    between(&last.start, &incident.start) > last.duration_ms + milliseconds(ECHO)
+                })
+        })
     }
 
     /// Those that are listed, and the longest even if it came after them.

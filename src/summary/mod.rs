@@ -1,6 +1,6 @@
 //! Findings into the summary that `show` prints, in memory that does not grow with the log.
 
-mod attribution;
+pub(crate) mod attribution;
 mod boots;
 mod clock_time;
 mod incidents;

@@ -5,13 +5,14 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::binary::EXAMPLE;
-use crate::pages::{LONG, crash_loop, hostile, page};
+use crate::pages::{LONG, crash_loop, hostile, long_log, many_clients, page};
+use crate::shared::shared;
 use crate::skip::skip;
 
 const SCRIPTS: &str = "tests/report/browser";
 
 /// What the script printed, unless the test is skipped.
-fn browse(script: &str, pages: &[(&str, &str)]) -> Option<String> {
+fn browse(script: &str, pages: &[(&str, String)]) -> Option<String> {
     let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| folder.join("chromium"))
         .find(|path| path.is_file());
@@ -39,25 +40,47 @@ fn browse(script: &str, pages: &[(&str, &str)]) -> Option<String> {
     Some(printed)
 }
 
+/// The page of some real logs, each named as a shell's `*.log` would.
+fn real_page(folder: &str) -> Option<String> {
+    let files = fs::read_dir(shared(folder)?).unwrap();
+    let mut logs: Vec<String> = files
+        .map(|entry| entry.unwrap().path().display().to_string())
+        .filter(|path| path.ends_with(".log") || path.ends_with(".txt"))
+        .collect();
+    logs.sort();
+    Some(page(&Vec::from_iter(logs.iter().map(String::as_str)), ""))
+}
+
 #[test]
 fn the_page_works_in_chromium() {
-    let pages = [
-        ("example", &page(&[EXAMPLE], "")),
-        ("crash", &page(&["-"], crash_loop("no storage"))),
-        ("hostile", &page(&["-"], hostile())),
-        ("separate", &page(&["--separate", "-", EXAMPLE], hostile())),
-        ("long", &LONG),
+    let made = [
+        ("example", page(&[EXAMPLE], "")),
+        ("crash", page(&["-"], crash_loop("no storage"))),
+        ("hostile", page(&["-"], hostile())),
+        ("separate", page(&["--separate", "-", EXAMPLE], hostile())),
+        ("clients", page(&["-"], many_clients())),
+        ("long", LONG.clone()),
     ];
-    browse(
-        "page.test.js",
-        &pages.map(|(name, page)| (name, page.as_str())),
-    );
+    let real = [
+        "corpus/apiserver-1.28",
+        "lab/captures/k1.29-a",
+        "lab/captures/ha-1.29",
+        "lab/captures/boot-killed-1.29",
+        "lab/captures/boot-hook-fails-1.34",
+        "lab/captures/boot-etcd-never-1.34",
+    ];
+    let real = real
+        .into_iter()
+        .filter_map(|folder| Some((folder.rsplit('/').next()?, real_page(folder)?)));
+    browse("all.test.js", &Vec::from_iter(made.into_iter().chain(real)));
 }
 
 #[test]
 #[ignore = "a benchmark"]
 fn time_to_open() {
-    if let Some(printed) = browse("open.bench.js", &[("long", &LONG)]) {
-        println!("{} bytes\n{printed}", LONG.len());
+    let page = page(&["-"], long_log(100_000));
+    let bytes = page.len();
+    if let Some(printed) = browse("open.bench.js", &[("long", page)]) {
+        println!("{bytes} bytes\n{printed}");
     }
 }

@@ -3,8 +3,8 @@
 use std::fs;
 
 use crate::binary::{EXAMPLE, items, run, summary};
-use crate::logs::{APISERVER, ETCD, block, get, klog};
-use crate::pages::{BLOCKS, HOSTILE, LONG, crash_loop, data, hostile, inside, length, page};
+use crate::logs::{APISERVER, ETCD, block, clock, get, klog};
+use crate::pages::{BLOCKS, HOSTILE, LONG, crash_loop, data, hostile, inside, length, page, rows};
 
 #[test]
 fn the_headline_tells_the_story() {
@@ -150,31 +150,99 @@ fn log_text_is_escaped() {
 }
 
 #[test]
-fn a_long_log_gives_a_small_page_with_its_slowest_requests() {
-    assert!(LONG.len() < 5_000_000, "{} bytes", LONG.len());
+fn a_long_log_keeps_its_slowest_requests_and_counts_the_others() {
     let data = data(&LONG);
-    let kept: Vec<i64> = items(&data["requests"])
+    let (whole, rows) = (items(&data["requests"]), rows(&data));
+    let kept: Vec<i64> = whole
         .iter()
-        .map(|request| request["spans"][0]["length"].as_f64().unwrap() as i64)
+        .map(|request| &request["row"])
+        .chain(&rows)
+        .map(|row| row[1].as_f64().unwrap() as i64)
         .collect();
     let mut all: Vec<i64> = (0..BLOCKS).map(length).collect();
     all.sort_by(|a, b| b.cmp(a));
-    assert!(kept.len() >= 1000 && kept == all[..kept.len()]);
+    assert!(!whole.is_empty() && rows.len() == 2500 && kept == all[..kept.len()]);
     let notice = inside(&LONG, "<p class=\"left-out\">");
-    let expected = format!(
-        "the slowest {} of 100000 operations; those left out took {} ms or less",
-        kept.len(),
-        all[kept.len()]
-    );
-    assert!(
-        notice.contains(&expected) && notice.contains("the longest 500 of 5000 stalls"),
-        "{notice}"
-    );
-    let counted: i64 = items(&data["activity"])
+    for (shown, others) in [(kept.len(), "those left out"), (whole.len(), "the others")] {
+        let floor = all[shown];
+        let expected = format!("{shown} of {BLOCKS} operations; {others} took {floor} ms or less");
+        assert!(notice.contains(&expected), "{notice}");
+    }
+    let left_out: u64 = items(&data["left_out"])
         .iter()
-        .map(|bucket| bucket[2].as_i64().unwrap())
+        .map(|bucket| bucket[2].as_u64().unwrap())
         .sum();
-    assert_eq!(counted, BLOCKS);
+    assert_eq!(left_out as usize + kept.len(), all.len());
+}
+
+#[test]
+fn a_cited_line_is_quoted_from_any_form_of_a_log() {
+    let line = klog(
+        9,
+        "Failed calling webhook, failing open w.example: no route",
+    );
+    let plain = klog(0, "first") + &klog(1, "second") + &line + &klog(10, "last");
+    let each = |form: fn(&str) -> String| plain.lines().map(form).collect::<String>();
+    let forms = [
+        (plain.clone(), "stdin:3"),
+        (format!("A title\n\n{plain}"), "stdin:5"),
+        (each(|line| format!("\x1b[31m{line}\x1b[0m\r\n")), "stdin:3"),
+        (
+            each(|line| format!("2026-03-02T12:00:01Z stderr F {line}\n")),
+            "stdin:3",
+        ),
+        (
+            each(|line| format!("{{\"log\":\"{line}\\n\"}}\n")),
+            "stdin:3",
+        ),
+        (plain.replace('\n', " "), "stdin:1 (record 3)"),
+    ];
+    for (log, position) in forms {
+        let quotes = &data(&page(&["-"], log))["quotes"];
+        assert_eq!(*quotes, serde_json::json!({ position: line.trim_end() }));
+    }
+}
+
+#[test]
+fn a_request_is_called_refused_only_if_the_log_shows_which() {
+    let request = |n: i64, start: i64| {
+        let call = format!(
+            "[\"Call validating webhook\" webhook:w.example 900ms ({})]",
+            clock(start)
+        );
+        block(
+            n,
+            "\"Create\" url:/api/v1/pods,verb:POST",
+            start,
+            901,
+            &[call],
+        )
+    };
+    let failure = |ms, words| {
+        klog(
+            ms,
+            &format!("Failed calling webhook, failing {words}: no route"),
+        )
+    };
+    let closed = |ms| failure(ms, "closed w.example");
+    let cases = [
+        (closed(900) + &request(1, 0), 1),
+        (closed(900) + &request(1, 0) + &request(2, 5000), 1),
+        (
+            closed(900) + &closed(902) + &request(1, 0) + &request(2, 2),
+            2,
+        ),
+        (closed(900) + &request(1, 0) + &request(2, 2), 0),
+        (closed(400) + &request(1, 0), 0),
+        (failure(900, "open w.example") + &request(1, 0), 0),
+        (failure(900, "closed other.example") + &request(1, 0), 0),
+    ];
+    for (log, expected) in cases {
+        let data = data(&page(&["-"], &log));
+        let requests = items(&data["requests"]).iter();
+        let refused = requests.filter(|request| request["spans"][1]["error"] == "no route");
+        assert_eq!(refused.count(), expected, "{log}");
+    }
 }
 
 #[test]

@@ -7,5 +7,8 @@ mod file;
 #[path = "../support/logs.rs"]
 mod logs;
 mod pages;
+#[path = "../support/shared.rs"]
+#[allow(dead_code)]
+mod shared;
 #[path = "../support/skip.rs"]
 mod skip;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::binary::run;
-use crate::logs::{APISERVER, block};
+use crate::logs::{APISERVER, block, klog};
 
 pub const HOSTILE: &str = "</script><script>alert(1)</script><img/src=x/onerror=alert(2)><!--";
 
@@ -26,6 +26,13 @@ pub fn inside<'a>(page: &'a str, opening: &str) -> &'a str {
 /// What the script is given.
 pub fn data(page: &str) -> Value {
     serde_json::from_str(inside(page, r#"<script type="application/json">"#)).unwrap()
+}
+
+/// Those of the operations that come without their spans.
+pub fn rows(data: &Value) -> Vec<Value> {
+    use base64::Engine;
+    let packed = base64::engine::general_purpose::STANDARD.decode(data["rows"].as_str().unwrap());
+    serde_json::from_reader(flate2::read::ZlibDecoder::new(&packed.unwrap()[..])).unwrap()
 }
 
 /// An apiserver that dies twice with these words.
@@ -54,18 +61,56 @@ pub fn hostile() -> String {
     crash_loop(HOSTILE) + &block(1, &head, 0, 900, &[step])
 }
 
-pub const BLOCKS: i64 = 100_000;
-
-/// The page of a log with a stall in every second. Block `n` takes `length(n)` ms.
-pub static LONG: LazyLock<String> = LazyLock::new(|| {
+/// A stall of one request from each of 42 clients, and a second request from the first 30.
+pub fn many_clients() -> String {
     let one = |n: i64| {
         let head = format!(
-            "\"Get\" url:/api/v1/pods/p{n},user-agent:client-{}/v1,verb:GET",
+            "\"Get\" url:/api/v1/nodes/n{n},user-agent:client-{}/v1,verb:GET",
+            n % 42
+        );
+        block(n, &head, if n < 42 { 0 } else { n * 1000 }, 600 + n, &[])
+    };
+    (0..72).map(one).collect()
+}
+
+/// A stall in every second. Block `n` takes `length(n)` ms, and has the fields of a real one.
+pub fn long_log(blocks: i64) -> String {
+    let one = |n: i64| {
+        let mut random = fastrand::Rng::with_seed(n as u64);
+        let hex = format!("{:032x}", random.u128(..));
+        let id = [
+            &hex[..8],
+            &hex[8..12],
+            &hex[12..16],
+            &hex[16..20],
+            &hex[20..],
+        ]
+        .join("-");
+        let head = format!(
+            "\"Get\" audit-id:{id},client:192.0.2.{},url:/api/v1/namespaces/team-{}/pods/web-{n}-{:05x},user-agent:client-{}/v1,verb:GET",
+            n % 200,
+            n % 50,
+            random.u32(..1 << 20),
             n % 7
         );
-        block(n, &head, n / 20 * 1000 + 900 - length(n), length(n), &[])
+        let (number, start) = (random.i64(0..1 << 31), n / 20 * 1000 + 900 - length(n));
+        block(number, &head, start, length(n), &[])
     };
-    page(&["-"], (0..BLOCKS).map(one).collect::<String>())
+    (0..blocks).map(one).collect()
+}
+
+pub const BLOCKS: i64 = 4000;
+
+/// Shared with so many other clusters that it has no room for all its operations.
+pub static LONG: LazyLock<String> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    let others: Vec<String> = (1..40)
+        .map(|n| folder.path().join(format!("{n}.log")).display().to_string())
+        .inspect(|path| std::fs::write(path, klog(0, "nothing of note")).unwrap())
+        .collect();
+    let mut args = vec!["--separate", "-"];
+    args.extend(others.iter().map(String::as_str));
+    page(&args, long_log(BLOCKS))
 });
 
 pub fn length(block: i64) -> i64 {

@@ -1,4 +1,4 @@
-//! How many slow operations began when, so that the timeline can show those that the page leaves out.
+//! How many operations began when, so that the timeline can show those that the page leaves out.
 
 use std::collections::BTreeMap;
 

@@ -1,114 +1,99 @@
 //! Everything that the templates show of one cluster.
 
+use std::collections::BTreeSet;
+
+use super::citation::{Citation, Citations};
 use super::headline::Headline;
-use super::timeline::{MARKS, Timeline, epoch_ms};
+use super::tables::{EVENT_ROWS, STALL_ROWS, Tables};
+use super::timeline::{MARKS, Timeline};
 use super::waterfall::{Waterfall, waterfalls};
-use super::{Cluster, words};
-use crate::report::{describe_problem, input_name};
-use crate::summary::proto::{Count, Finding, Share, Stall, Summary};
-use crate::summary::ranking::OTHERS;
+use super::{Requests, words};
+use crate::model::excerpt::Excerpt;
+use crate::model::tally::Accounts;
+use crate::report::{caveats, input_name};
+use crate::summary::proto::{Finding, Summary};
 use crate::summary::units::{between, count, duration, milliseconds, moment};
 
-const INPUTS: usize = 4;
-const STALL_ROWS: usize = 20;
-const EVENT_ROWS: usize = 200;
+const INPUTS: usize = 3;
 const FAILURES: usize = 5;
 
-pub(super) struct Article<'a> {
-    pub inputs: String,
-    pub period: String,
-    pub headline: Headline,
+/// What one replay found.
+pub(crate) struct Article {
+    pub(super) inputs: String,
+    pub(super) period: String,
+    pub(super) headline: Headline,
     /// Inputs that could not be read, which may change the whole story.
-    pub failures: Vec<String>,
-    pub verdict: Vec<Sentence>,
-    pub waterfalls: Vec<Waterfall>,
-    pub timeline: Timeline<'a>,
-    pub has_requests: bool,
-    pub rankings: Vec<Ranking>,
-    pub shares: Vec<(&'static str, f64)>,
-    pub stalls: Vec<Moment>,
-    pub events: Vec<Moment>,
-    pub left_out: Vec<String>,
-    pub reading: Vec<String>,
+    pub(super) failures: Vec<String>,
+    pub(super) warnings: Vec<Warning>,
+    pub(super) verdict: Vec<Sentence>,
+    pub(super) waterfalls: Vec<Waterfall>,
+    pub(super) timeline: Timeline,
+    pub(super) tables: Tables,
+    pub(super) left_out: Vec<String>,
+    pub(super) reading: Vec<String>,
 }
 
 pub(super) struct Sentence {
     pub topic: String,
     pub text: String,
-    pub lines: Vec<String>,
+    pub citations: Vec<Citation>,
 }
 
-pub(super) struct Ranking {
-    pub title: &'static str,
-    /// The field of a request that its rows filter by.
-    pub field: &'static str,
-    pub rows: Vec<Rank>,
-}
+/// Stretches of text, each with the line that it leads up to.
+pub(super) type Warning = Vec<(String, Option<Citation>)>;
 
-pub(super) struct Rank {
-    pub name: String,
-    pub is_filter: bool,
-    pub operations: u64,
-    pub slowest: String,
-}
-
-/// A row that the timeline can zoom to.
-pub(super) struct Moment {
-    pub start: f64,
-    pub length: f64,
-    pub when: String,
-    pub took: String,
-    pub what: String,
-    pub error: String,
-    pub line: String,
-}
-
-impl<'a> Article<'a> {
-    pub fn new(cluster: &'a Cluster) -> Article<'a> {
-        let summary = &cluster.summary;
-        let folder = summary.shared_folder();
-        let rankings = [
-            ranking("Client", "client", &summary.clients),
-            ranking("Resource", "resource", &summary.resources),
-        ];
-        let waterfalls = waterfalls(summary, folder);
+impl Article {
+    /// `quote` finds the text of the lines that the page cites.
+    pub fn new(
+        summary: &Summary,
+        accounts: &Accounts,
+        requests: Requests,
+        quote: impl FnOnce(&BTreeSet<String>) -> Vec<Excerpt>,
+    ) -> Article {
+        // The first to be cited are the last to go unquoted.
+        let citations = &mut Citations::new(summary.shared_folder());
+        let verdict = summary.verdict.iter();
+        let verdict = verdict.map(|one| sentence(one, citations)).collect();
+        let warnings = caveats::warnings(summary, accounts)
+            .map(|(text, lines)| warning(&text, lines, citations))
+            .collect();
+        let waterfalls = waterfalls(summary, citations);
+        let tables = Tables::new(summary, &requests, citations);
+        let left_out = left_out(summary, &requests, waterfalls.len());
+        let mut timeline = Timeline::new(summary, requests, citations);
+        timeline.quotes = citations.quotes(quote);
         Article {
-            inputs: first(&summary.inputs, INPUTS, input).join(", "),
+            inputs: inputs(summary),
             period: period(summary),
             headline: Headline::new(summary),
             failures: first(&summary.failures, FAILURES, words::value),
-            verdict: summary
-                .verdict
-                .iter()
-                .map(|finding| sentence(finding, folder))
-                .collect(),
-            timeline: Timeline::new(cluster, folder),
-            has_requests: cluster.requests.offered() > 0,
-            rankings: rankings
-                .into_iter()
-                .filter(|ranking| !ranking.rows.is_empty())
-                .collect(),
-            shares: summary
-                .attribution
-                .iter()
-                .filter(|share| share.percent > 0.0)
-                .map(share)
-                .collect(),
-            stalls: stalls(summary, folder),
-            events: events(summary, folder),
-            left_out: left_out(cluster, waterfalls.len()),
-            reading: reading(summary),
+            warnings,
+            verdict,
             waterfalls,
+            timeline,
+            tables,
+            left_out,
+            reading: reading(summary, accounts),
         }
     }
 }
 
-fn input(path: &str) -> String {
-    words::citation(input_name(path), "")
+/// `logs/ (etcd-1.log, etcd-2.log, etcd-3.log, and 2 more)`: the folder is said once.
+fn inputs(summary: &Summary) -> String {
+    let folder = summary.shared_folder();
+    let inner = |path: &String| path.len() > folder.len();
+    let is_shared = summary.inputs.len() > 1 && summary.inputs.iter().all(inner);
+    let folder = if is_shared { folder } else { "" };
+    let name = |path: &str| words::citation(input_name(path), folder);
+    let names = first(&summary.inputs, INPUTS, name).join(", ");
+    match folder {
+        "" => names,
+        _ => format!("{} ({names})", words::citation(folder, "")),
+    }
 }
 
 /// The first items in words, and the number of the others.
-fn first(items: &[String], limit: usize, word: fn(&str) -> String) -> Vec<String> {
+fn first(items: &[String], limit: usize, word: impl Fn(&str) -> String) -> Vec<String> {
     let more = (items.len() > limit).then(|| format!("and {} more", items.len() - limit));
     items
         .iter()
@@ -126,141 +111,47 @@ fn period(summary: &Summary) -> String {
     format!("{length} of log from {}", moment(&summary.start))
 }
 
-fn sentence(finding: &Finding, folder: &str) -> Sentence {
+fn sentence(finding: &Finding, citations: &mut Citations<'_>) -> Sentence {
+    let lines = finding.lines.iter();
     Sentence {
         topic: finding.topic.replace('-', " "),
         text: words::value(&finding.text),
-        lines: finding
-            .lines
-            .iter()
-            .map(|line| words::citation(line, folder))
-            .collect(),
+        citations: lines.map(|line| citations.cite(line)).collect(),
     }
 }
 
-fn ranking(title: &'static str, field: &'static str, counts: &[Count]) -> Ranking {
-    let rank = |row: &Count| Rank {
-        name: words::name(&row.name),
-        is_filter: row.name != OTHERS,
-        operations: row.operations,
-        slowest: duration(row.slowest_ms),
-    };
-    Ranking {
-        title,
-        field,
-        rows: counts.iter().map(rank).collect(),
-    }
-}
-
-fn share(share: &Share) -> (&'static str, f64) {
-    let cause = match share.cause.as_str() {
-        "etcd-commit" => "etcd's commit",
-        "storage" => "storage calls",
-        "webhook" => "webhooks, at most",
-        "write" => "writes, admission and storage together",
-        "get-wait" => "GETs waiting to respond",
-        "response" => "writing the response",
-        "other-steps" => "other steps",
-        _ => "not logged",
-    };
-    (cause, share.percent)
-}
-
-impl Moment {
-    fn new(summary: &Summary, start: &str, length: f64, what: String, line: String) -> Moment {
-        let since = between(&summary.start, start);
-        let is_long_log = between(&summary.start, &summary.end) > 3_600_000.0;
-        Moment {
-            start: epoch_ms(start),
-            length,
-            when: if is_long_log {
-                moment(start)
-            } else {
-                format!("+{}", duration(since))
-            },
-            took: if length > 0.0 {
-                duration(length)
-            } else {
-                String::new()
-            },
-            what,
-            error: String::new(),
-            line,
+fn warning(mut text: &str, lines: &[String], citations: &mut Citations<'_>) -> Warning {
+    let mut pieces = Vec::new();
+    for line in lines {
+        if let Some((before, after)) = text.split_once(line) {
+            pieces.push((words::value(before), Some(citations.cite(line))));
+            text = after;
         }
     }
+    let rest = text.strip_prefix(citations.folder).unwrap_or(text);
+    pieces.push((words::value(rest), None));
+    pieces
 }
 
-/// The longest, longest first.
-fn stalls(summary: &Summary, folder: &str) -> Vec<Moment> {
-    let row = |stall: &Stall| {
-        let clients = stall
-            .clients
-            .iter()
-            .take(3)
-            .map(|client| format!("{} ({})", words::name(&client.name), client.operations));
-        let caught = match stall.blocks {
-            0 => count(stall.etcd_records, "etcd operation"),
-            blocks => format!(
-                "{}: {}",
-                count(blocks, "operation"),
-                clients.collect::<Vec<_>>().join(", ")
-            ),
-        };
-        Moment::new(
-            summary,
-            &stall.start,
-            stall.duration_ms,
-            caught,
-            words::citation(&stall.line, folder),
-        )
-    };
-    summary
-        .longest_stalls(STALL_ROWS)
-        .into_iter()
-        .map(row)
-        .collect()
-}
-
-/// Incidents and milestones, by time.
-fn events(summary: &Summary, folder: &str) -> Vec<Moment> {
-    let row = |start: &str, length, name: &str, line: &str| {
-        Moment::new(
-            summary,
-            start,
-            length,
-            words::name(name),
-            words::citation(line, folder),
-        )
-    };
-    let incidents = summary.incidents.iter().map(|incident| Moment {
-        error: words::value(&incident.error),
-        ..row(
-            &incident.start,
-            incident.duration_ms,
-            &incident.name,
-            &incident.line,
-        )
-    });
-    let milestones = summary
-        .milestones()
-        .map(|milestone| row(&milestone.time, 0.0, &milestone.name, &milestone.line));
-    let mut events: Vec<Moment> = incidents.chain(milestones).take(EVENT_ROWS).collect();
-    events.sort_by(|a, b| a.start.total_cmp(&b.start));
-    events
-}
-
-fn left_out(Cluster { summary, requests }: &Cluster, waterfalls: usize) -> Vec<String> {
+fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<String> {
     let totals = summary.totals.unwrap_or_default();
-    let mut sentences = Vec::from_iter(requests.floor.map(|floor| {
-        format!(
-            "This page has the slowest {} of {} operations; those left out took {} or less. The verdict, the rankings and the lane \"All\" count every one.",
-            requests.kept().len(),
-            requests.offered(),
+    let (whole, all) = (requests.whole.iter().len(), requests.offered);
+    let listed = whole + requests.rows.iter().len();
+    let mut sentences = Vec::new();
+    if let Some(floor) = requests.rows.floor {
+        sentences.push(format!(
+            "This page lists the slowest {listed} of {all} operations; those left out took {} or less. The verdict counts every one.",
             duration(milliseconds(floor)),
-        )
-    }));
+        ));
+    }
+    if let Some(floor) = requests.whole.floor {
+        sentences.push(format!(
+            "Spans and log lines are here for the slowest {whole} of {all} operations; the others took {} or less. To get theirs, narrow the report with --since and --until, or with --client.",
+            duration(milliseconds(floor)),
+        ));
+    }
     let milestones = summary.milestones().count();
-    let events = summary.incidents.len() + milestones;
+    let events = summary.distinct_incidents().count() + milestones;
     let lists = [
         (
             "Waterfalls are drawn for",
@@ -276,7 +167,7 @@ fn left_out(Cluster { summary, requests }: &Cluster, waterfalls: usize) -> Vec<S
         ),
         (
             "The timeline has the longest",
-            requests.stalls().len(),
+            requests.stalls.iter().len(),
             totals.stalls,
             "stalls",
         ),
@@ -314,7 +205,7 @@ fn left_out(Cluster { summary, requests }: &Cluster, waterfalls: usize) -> Vec<S
 }
 
 /// How the logs were read.
-fn reading(summary: &Summary) -> Vec<String> {
+fn reading(summary: &Summary, accounts: &Accounts) -> Vec<String> {
     let records = summary.records.unwrap_or_default();
     let tally = format!(
         "{} read: {} used, {} ignored, {} dropped.",
@@ -323,9 +214,8 @@ fn reading(summary: &Summary) -> Vec<String> {
         records.ignored,
         records.dropped
     );
-    let warnings = summary.problems.iter().map(describe_problem);
     let sentences = std::iter::once(tally)
-        .chain(warnings)
+        .chain(caveats::passed_over(accounts))
         .chain(summary.assumptions.iter().cloned());
     sentences.map(|sentence| words::value(&sentence)).collect()
 }

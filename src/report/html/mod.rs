@@ -5,9 +5,15 @@
 
 mod activity;
 mod article;
+mod citation;
 mod headline;
+mod longest;
+mod refusals;
 mod request;
 mod requests;
+mod row;
+mod stall;
+mod tables;
 mod timeline;
 mod waterfall;
 mod words;
@@ -16,30 +22,28 @@ use askama::Template;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
+pub(crate) use article::Article as Cluster;
 pub(crate) use requests::Requests;
 
-use crate::summary::proto::Summary;
-use article::Article;
-
 const STYLE: &str = include_str!("page.css");
-const SCRIPT: [&str; 5] = [
+const SCRIPT: [&str; 11] = [
     include_str!("script/parts.js"),
+    include_str!("script/address.js"),
+    include_str!("script/items.js"),
     include_str!("script/lanes.js"),
     include_str!("script/viewport.js"),
     include_str!("script/detail.js"),
+    include_str!("script/tables.js"),
+    include_str!("script/list.js"),
     include_str!("script/explorer.js"),
+    include_str!("script/keys.js"),
+    include_str!("script/start.js"),
 ];
-
-/// What one replay found.
-pub(crate) struct Cluster {
-    pub summary: Summary,
-    pub requests: Requests,
-}
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/html/askama.toml")]
 struct Page<'a> {
-    articles: Vec<Article<'a>>,
+    articles: &'a [Cluster],
     /// Runs that gave no record.
     unread: &'a [String],
     style: Inline,
@@ -63,7 +67,7 @@ impl Inline {
 
 pub(crate) fn page(clusters: &[Cluster], unread: &[String]) -> askama::Result<String> {
     let page = Page {
-        articles: clusters.iter().map(Article::new).collect(),
+        articles: clusters,
         unread,
         style: Inline::new(STYLE),
         script: Inline::new(&SCRIPT.join("\n")),

@@ -2,28 +2,26 @@
 
 use serde::Serialize;
 
+use super::row::{Row, Subject};
 use super::words;
 use crate::layout::attributes;
 use crate::model::finding::PlacedOperation;
+use crate::model::harmless::Harmless;
 use crate::model::span::Value;
 use crate::summary::proto::Part;
-use crate::summary::ranking::{client_of, row_name};
 use crate::summary::slowest::describe;
-use crate::summary::units::milliseconds;
 
 const SPANS: usize = 200;
 /// For the spans of one request, and again for its lines, so that no one request fills the page.
 const BYTES: usize = 48_000;
 
-/// Times are in milliseconds, and `start` is since the epoch.
+/// Times are in milliseconds.
 #[derive(Serialize)]
 pub(super) struct Request {
-    start: f64,
-    service: String,
-    /// As in the tables that filter by them.
-    client: Option<String>,
-    resource: Option<String>,
-    target: String,
+    pub row: Row,
+    /// The line which says that a webhook's failure refused it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
     unlogged: f64,
     /// The root, then the others depth first.
     spans: Vec<Span>,
@@ -57,9 +55,14 @@ struct Excerpt {
 }
 
 impl Request {
-    pub fn new(operations: &[PlacedOperation], top: usize, joined: &[usize]) -> Request {
-        let placed = &operations[top];
-        let (described, nodes) = describe(operations, top, joined, SPANS);
+    pub fn new(subject: Subject<'_>) -> Request {
+        let (operations, top, placed) = (subject.operations, subject.top, subject.placed());
+        let (mut described, nodes) = describe(operations, top, subject.joined, SPANS);
+        if let Some(refusal) = subject.refusal
+            && let Some(call) = nodes.iter().position(|node| *node == (top, refusal.node))
+        {
+            described.parts[call].error.clone_from(&refusal.error);
+        }
         let root = Part {
             name: described.name,
             duration_ms: described.duration_ms,
@@ -72,27 +75,16 @@ impl Request {
             parts.map(|(part, (index, node))| Span::new(part, &operations[index], node)),
         );
 
-        let all = || {
-            std::iter::once(&top)
-                .chain(joined)
-                .map(|&index| &operations[index].operation)
-        };
+        let all = || subject.all().map(|placed| &placed.operation);
         let quoted = || all().flat_map(|operation| &operation.excerpts);
         let excerpts = affordable(quoted().map(|excerpt| Excerpt {
-            line: excerpt.position.to_string(),
+            line: Harmless(&excerpt.position.to_string()).to_string(),
             text: words::lines(&excerpt.text),
             cut: excerpt.is_cut,
         }));
-        let ranked = |name: Option<&str>| {
-            name.filter(|_| !placed.operation.kind.is_etcd())
-                .map(|name| words::name(row_name(name)))
-        };
         Request {
-            start: milliseconds(placed.start),
-            service: words::name(&described.service),
-            client: ranked(client_of(placed)),
-            resource: ranked(placed.operation.resource()),
-            target: words::value(&described.target),
+            row: Row::new(subject),
+            refusal: subject.refusal.map(|refusal| refusal.position.to_string()),
             unlogged: described.unlogged_ms,
             spans_left_out: all().map(|operation| operation.nodes.len()).sum::<usize>()
                 - spans.len(),

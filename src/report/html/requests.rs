@@ -1,70 +1,73 @@
-//! Keeps the slowest operations and the longest stalls of a replay, as many as fit in the page.
+//! Keeps the slow operations and the stalls of a replay, as many as fit in the page.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
 
 use super::activity::Activity;
+use super::longest::{Longest, Rank};
+use super::refusals::Refusals;
 use super::request::Request;
+use super::row::{Row, Subject};
+use super::stall::Stall;
+use crate::model::event::{Event, Marker, Note};
 use crate::model::finding::{BootWindow, Burst, Incident, Joined, Observer};
-use crate::model::time::Nanos;
 
-/// The rest of a page takes less than 2 MB, which keeps the whole under 5 MB.
-const PAGE_BYTES: usize = 3_000_000;
-/// Each is an element of the timeline, and a browser slows down with their number.
-const OPERATIONS: usize = 2000;
+/// Operations with their spans and lines.
+const WHOLE: usize = 2000;
+const WHOLE_BYTES: usize = 3_000_000;
+/// Operations with only a row. A browser takes about a second to open this many.
+const ROWS: usize = 100_000;
+const ROW_BYTES: usize = 48_000_000;
 const STALLS: usize = 500;
 
 pub(crate) struct Requests {
-    /// Slowest first, and among equals the earliest. Each has its size.
-    kept: BTreeMap<(Reverse<Nanos>, u64), (Request, usize)>,
-    bytes: usize,
-    budget: usize,
-    offered: u64,
-    /// The longest duration that was left out. Every slower operation is kept.
-    pub(super) floor: Option<Nanos>,
-    pub(super) activity: Activity,
-    /// Length and start. The summary has the first ones, which would leave most of a long log blank.
-    stalls: BinaryHeap<Reverse<(Nanos, Nanos)>>,
+    pub(super) whole: Longest<Request>,
+    /// The next slowest.
+    pub(super) rows: Longest<Row>,
+    /// When those that have not even a row began.
+    pub(super) left_out: Activity,
+    pub(super) offered: u64,
+    /// The summary has the first ones, which would leave most of a long log blank.
+    pub(super) stalls: Longest<Stall>,
+    stalls_seen: u64,
+    refusals: Refusals,
 }
 
 impl Requests {
     /// For one of the clusters that share a page.
     pub fn one_of(clusters: usize) -> Requests {
+        let share = |whole: usize| whole / clusters.max(1);
         Requests {
-            kept: BTreeMap::new(),
-            bytes: 0,
-            budget: PAGE_BYTES / clusters.max(1),
+            whole: Longest::new(WHOLE, share(WHOLE_BYTES)),
+            rows: Longest::new(share(ROWS), share(ROW_BYTES)),
+            left_out: Activity::default(),
             offered: 0,
-            floor: None,
-            activity: Activity::default(),
-            stalls: BinaryHeap::new(),
+            stalls: Longest::new(STALLS, usize::MAX),
+            stalls_seen: 0,
+            refusals: Refusals::default(),
         }
     }
 
-    /// Slowest first.
-    pub(super) fn kept(&self) -> impl ExactSizeIterator<Item = &Request> {
-        self.kept.values().map(|(request, _)| request)
+    fn offer(&mut self, subject: Subject<'_>) {
+        self.offered += 1;
+        let duration = subject.placed().operation.duration();
+        let rank = (Reverse(duration), self.offered);
+        if self.whole.admits(duration) {
+            let request = Request::new(subject);
+            let size = request.page_bytes();
+            for (rank, request) in self.whole.keep(rank, request, size) {
+                self.keep_row(rank, request.row);
+            }
+        } else if self.rows.admits(duration) {
+            self.keep_row(rank, Row::new(subject));
+        } else {
+            self.left_out.add(subject.placed().start);
+        }
     }
 
-    /// The length and start of each.
-    pub(super) fn stalls(&self) -> impl ExactSizeIterator<Item = (Nanos, Nanos)> {
-        self.stalls.iter().map(|stall| stall.0)
-    }
-
-    pub(super) fn offered(&self) -> u64 {
-        self.offered
-    }
-
-    fn keep(&mut self, duration: Nanos, request: Request) {
-        let size = request.page_bytes();
-        self.bytes += size;
-        self.kept
-            .insert((Reverse(duration), self.offered), (request, size));
-        while (self.bytes > self.budget || self.kept.len() > OPERATIONS)
-            && let Some(((Reverse(duration), _), (_, size))) = self.kept.pop_last()
-        {
-            self.bytes -= size;
-            self.floor = Some(duration);
+    fn keep_row(&mut self, rank: Rank, row: Row) {
+        let size = row.bytes();
+        for (_, row) in self.rows.keep(rank, row, size) {
+            self.left_out.add(row.start);
         }
     }
 }
@@ -74,28 +77,36 @@ impl Observer for Requests {
         true
     }
 
-    fn burst(&mut self, burst: &Burst, _: bool) {
-        for stall in &burst.stalls {
-            self.stalls
-                .push(Reverse((stall.end - stall.start, stall.start)));
-            if self.stalls.len() > STALLS {
-                self.stalls.pop();
-            }
+    fn noted(&mut self, event: &Event, note: &Note) {
+        if note.marker == Marker::WebhookFailedClosed {
+            self.refusals.add(event, note);
         }
+    }
+
+    fn burst(&mut self, burst: &Burst, _: bool) {
         let operations = &burst.operations;
         let joined = Joined::new(operations);
-        for (index, placed) in operations
-            .iter()
-            .enumerate()
-            .filter(|(_, placed)| placed.is_top())
-        {
-            self.offered += 1;
-            self.activity.add(placed.start);
-            let duration = placed.operation.duration();
-            if self.floor.is_none_or(|floor| duration > floor) {
-                let under: Vec<usize> = joined.under(index).collect();
-                self.keep(duration, Request::new(operations, index, &under));
+        let mut stall_of = vec![None; operations.len()];
+        for stall in &burst.stalls {
+            self.stalls_seen += 1;
+            let (number, length) = (self.stalls_seen, stall.end - stall.start);
+            for &member in &stall.members {
+                stall_of[member] = Some(number);
             }
+            if self.stalls.admits(length) {
+                let stall = Stall::new(number, stall, operations, &joined);
+                self.stalls.keep((Reverse(length), number), stall, 0);
+            }
+        }
+        let refusals = self.refusals.among(operations);
+        for top in (0..operations.len()).filter(|&index| operations[index].is_top()) {
+            self.offer(Subject {
+                operations,
+                top,
+                joined: &joined.under(top).collect::<Vec<_>>(),
+                stall: stall_of[top],
+                refusal: refusals.get(&top),
+            });
         }
     }
 

@@ -1,73 +1,85 @@
 //! The data from which the script draws the timeline. Times are milliseconds since the epoch.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
+use super::citation::Citations;
 use super::request::Request;
-use super::{Cluster, words};
+use super::stall::Stall;
+use super::{Requests, row, words};
 use crate::model::finding::IncidentKind;
-use crate::model::time::Nanos;
-use crate::summary::proto::{Boot, Incident, Milestone};
-use crate::summary::units::{instant, milliseconds, rfc3339};
+use crate::model::harmless::Harmless;
+use crate::summary::proto::{Boot, Incident, Milestone, Summary};
+use crate::summary::units::{instant, milliseconds};
 
 /// Boots, and again milestones.
 pub(super) const MARKS: usize = 300;
 
 #[derive(Serialize)]
-pub(super) struct Timeline<'a> {
+pub(super) struct Timeline {
     start: f64,
     end: f64,
-    /// Left off every cited line.
-    folder: &'a str,
-    boots: Vec<Mark>,
-    stalls: Vec<Mark>,
-    etcd_events: Vec<Mark>,
-    other_events: Vec<Mark>,
-    milestones: Vec<Mark>,
+    /// To be left off the lines of operations.
+    folder: String,
+    marks: Vec<Mark>,
     /// Slowest first.
-    requests: Vec<&'a Request>,
-    /// Start, length and count of all operations, if `requests` lacks some.
-    activity: Vec<(f64, f64, u64)>,
+    requests: Vec<Request>,
+    /// The next slowest, packed.
+    rows: String,
+    /// Start, length and count of the operations that are left out.
+    left_out: Vec<(f64, f64, u64)>,
+    /// What time can go to, in words.
+    causes: BTreeMap<&'static str, &'static str>,
+    /// The text of cited lines.
+    pub quotes: BTreeMap<String, String>,
 }
 
-#[derive(Serialize)]
+/// Anything on the timeline but an operation. The script draws it in its lane, finds it by its
+/// words, and opens it by `kind:line` in the address, whatever its kind.
+#[derive(Default, Serialize)]
 struct Mark {
+    kind: &'static str,
+    lane: String,
     name: String,
     start: f64,
     length: f64,
     /// Classes of the style sheet.
     look: String,
+    line: String,
+    remark: String,
+    error: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stall: Option<u64>,
 }
 
-impl<'a> Timeline<'a> {
-    pub fn new(Cluster { summary, requests }: &'a Cluster, folder: &'a str) -> Timeline<'a> {
-        let events = |of_etcd: bool| {
-            let meant = summary
-                .incidents
-                .iter()
-                .filter(|incident| is_of_etcd(incident) == of_etcd);
-            meant.map(event).collect()
-        };
-        let activity = &requests.activity;
-        let buckets = activity.counts.iter().filter(|_| requests.floor.is_some());
+impl Timeline {
+    pub fn new(summary: &Summary, requests: Requests, citations: &mut Citations<'_>) -> Timeline {
+        let boots = summary.boots().take(MARKS).map(boot);
+        let events = summary.distinct_incidents().map(event);
+        let milestones = summary.milestones().take(MARKS).map(milestone);
+        let mut marks: Vec<Mark> = boots.chain(events).chain(milestones).collect();
+        for mark in &mut marks {
+            mark.line = citations.cite(&mark.line).line;
+        }
+        let stalls = requests.stalls.iter();
+        marks.extend(stalls.map(|one| stall(one, citations)));
+        let mut whole = requests.whole.into_vec();
+        for line in whole.iter_mut().filter_map(|one| one.refusal.as_mut()) {
+            *line = citations.cite(line).line;
+        }
+        let width = requests.left_out.width;
+        let bucket = |(index, count)| (milliseconds(index * width), milliseconds(width), count);
         Timeline {
             start: epoch_ms(&summary.start),
             end: epoch_ms(&summary.end),
-            folder,
-            boots: summary.boots().take(MARKS).map(boot).collect(),
-            stalls: requests.stalls().map(stall).collect(),
-            etcd_events: events(true),
-            other_events: events(false),
-            milestones: summary.milestones().take(MARKS).map(milestone).collect(),
-            requests: requests.kept().collect(),
-            activity: buckets
-                .map(|(bucket, count)| {
-                    (
-                        milliseconds(bucket * activity.width),
-                        milliseconds(activity.width),
-                        *count,
-                    )
-                })
-                .collect(),
+            folder: Harmless(citations.folder).to_string(),
+            marks,
+            requests: whole,
+            rows: row::pack(&requests.rows.into_vec()),
+            left_out: requests.left_out.counts.into_iter().map(bucket).collect(),
+            causes: words::CAUSES.into(),
+            quotes: BTreeMap::new(),
         }
     }
 }
@@ -90,47 +102,73 @@ fn is_of_etcd(incident: &Incident) -> bool {
         .contains(&incident.kind.as_str())
 }
 
-fn mark(name: &str, start: &str, length: f64, look: impl Into<String>) -> Mark {
+fn boot(boot: &Boot) -> Mark {
+    let name = words::name(format!("{} {}", boot.component, boot.instance).trim_end());
     Mark {
-        name: words::name(name),
-        start: epoch_ms(start),
-        length,
-        look: look.into(),
+        kind: "boot",
+        lane: "Boots".to_owned(),
+        name: match boot.outcome.as_str() {
+            "ready" => name,
+            "unknown" => format!("{name}: not seen ready"),
+            outcome => format!("{name}: {outcome}"),
+        },
+        start: epoch_ms(&boot.start),
+        length: boot.duration_ms,
+        look: format!("boot {} {}", boot.outcome, boot.timing),
+        line: boot.last_line.clone(),
+        remark: words::name(&boot.version),
+        error: words::value(&boot.error),
+        ..Mark::default()
     }
 }
 
-fn boot(boot: &Boot) -> Mark {
-    let name = match boot.outcome.as_str() {
-        "ready" => boot.component.clone(),
-        outcome => format!("{}: {outcome}", boot.component),
-    };
-    mark(
-        &name,
-        &boot.start,
-        boot.duration_ms,
-        format!("boot {} {}", boot.outcome, boot.timing),
-    )
-}
-
-fn stall((length, start): (Nanos, Nanos)) -> Mark {
-    mark(
-        "stall",
-        &rfc3339(start),
-        milliseconds(length),
-        "stall inferred",
-    )
+fn stall(stall: &Stall, citations: &Citations<'_>) -> Mark {
+    Mark {
+        kind: "stall",
+        lane: "Stalls".to_owned(),
+        name: "stall".to_owned(),
+        start: milliseconds(stall.start),
+        length: milliseconds(stall.length),
+        look: "stall inferred".to_owned(),
+        line: citations.key(&stall.line),
+        remark: stall.caught.clone(),
+        stall: Some(stall.number),
+        ..Mark::default()
+    }
 }
 
 fn event(incident: &Incident) -> Mark {
+    let lane = if is_of_etcd(incident) {
+        "etcd events"
+    } else {
+        "Events"
+    };
     let state = if incident.error.is_empty() {
         ""
     } else {
         "failed"
     };
-    let look = format!("event {state} {}", incident.timing);
-    mark(&incident.name, &incident.start, incident.duration_ms, look)
+    Mark {
+        kind: "event",
+        lane: lane.to_owned(),
+        name: words::name(&incident.name),
+        start: epoch_ms(&incident.start),
+        length: incident.duration_ms,
+        look: format!("event {state} {}", incident.timing),
+        line: incident.line.clone(),
+        error: words::value(&incident.error),
+        ..Mark::default()
+    }
 }
 
 fn milestone(milestone: &Milestone) -> Mark {
-    mark(&milestone.name, &milestone.time, 0.0, "milestone")
+    Mark {
+        kind: "milestone",
+        lane: "Milestones".to_owned(),
+        name: words::name(&milestone.name),
+        start: epoch_ms(&milestone.time),
+        look: "milestone".to_owned(),
+        line: milestone.line.clone(),
+        ..Mark::default()
+    }
 }

@@ -1,5 +1,6 @@
 //! A bootstrap laid out as bars, in percent of its width, so that it needs no script.
 
+use super::citation::{Citation, Citations};
 use super::words;
 use crate::model::process::APISERVER;
 use crate::summary::proto::{Boot, Bootstrap, Summary};
@@ -30,13 +31,14 @@ pub(super) struct Bar {
 
 pub(super) struct BootRow {
     pub name: String,
-    pub detail: String,
+    pub version: String,
+    pub instance: String,
     /// The API does not wait for the others.
     pub is_server: bool,
     pub outcome: String,
     pub timing: String,
     pub error: String,
-    pub line: String,
+    pub line: Citation,
     /// Whether its phases show from the start.
     pub is_open: bool,
     pub bar: Bar,
@@ -45,14 +47,14 @@ pub(super) struct BootRow {
 
 pub(super) struct PhaseRow {
     pub name: String,
-    pub line: String,
+    pub line: Citation,
     /// Classes of the style sheet.
     pub look: String,
     pub bar: Bar,
 }
 
 /// As many as fit, the failed ones before any other, in the order of time.
-pub(super) fn waterfalls(summary: &Summary, folder: &str) -> Vec<Waterfall> {
+pub(super) fn waterfalls(summary: &Summary, citations: &mut Citations<'_>) -> Vec<Waterfall> {
     let mut chosen: Vec<(usize, &Bootstrap)> = summary.bootstraps.iter().enumerate().collect();
     chosen.sort_by_key(|(index, bootstrap)| (*index > 0, bootstrap.outcome != "failed"));
     chosen.truncate(WATERFALLS);
@@ -65,7 +67,7 @@ pub(super) fn waterfalls(summary: &Summary, folder: &str) -> Vec<Waterfall> {
     chosen.sort_by_key(|(index, _)| *index);
     chosen
         .into_iter()
-        .map(|(index, bootstrap)| Waterfall::new(index, bootstrap, summary, folder))
+        .map(|(index, bootstrap)| Waterfall::new(index, bootstrap, summary, citations))
         .collect()
 }
 
@@ -114,7 +116,12 @@ impl Scale<'_> {
 }
 
 impl Waterfall {
-    fn new(index: usize, bootstrap: &Bootstrap, summary: &Summary, folder: &str) -> Waterfall {
+    fn new(
+        index: usize,
+        bootstrap: &Bootstrap,
+        summary: &Summary,
+        citations: &mut Citations<'_>,
+    ) -> Waterfall {
         let scale = Scale {
             start: &bootstrap.start,
             length: bootstrap.duration_ms.max(6.0),
@@ -140,7 +147,7 @@ impl Waterfall {
             boots.iter().rposition(|boot| boot.outcome == "failed"),
         ];
         let row =
-            |(index, boot)| BootRow::new(boot, &scale, telling.contains(&Some(index)), folder);
+            |(index, boot)| BootRow::new(boot, &scale, telling.contains(&Some(index)), citations);
         Waterfall {
             title: match summary.totals.unwrap_or_default().bootstraps {
                 ..=1 => "Bootstrap".to_owned(),
@@ -159,7 +166,12 @@ impl Waterfall {
 }
 
 impl BootRow {
-    fn new(boot: &Boot, scale: &Scale<'_>, is_open: bool, folder: &str) -> BootRow {
+    fn new(
+        boot: &Boot,
+        scale: &Scale<'_>,
+        is_open: bool,
+        citations: &mut Citations<'_>,
+    ) -> BootRow {
         let start = between(scale.start, &boot.start);
         let longest = boot
             .phases
@@ -180,22 +192,24 @@ impl BootRow {
             }
             PhaseRow {
                 name: phase.name.clone(),
-                line: words::citation(&phase.line, folder),
+                line: citations.cite(&phase.line),
                 look: look.join(" "),
                 bar,
             }
         });
+        let phases = phases.collect();
         BootRow {
             name: boot.component.clone(),
-            detail: words::name(format!("{} {}", boot.version, boot.instance).trim()),
+            version: words::name(&boot.version),
+            instance: words::name(&boot.instance),
             is_server: boot.is_server(),
             outcome: boot.outcome.clone(),
             timing: boot.timing.clone(),
             error: words::value(&boot.error),
-            line: words::citation(&boot.last_line, folder),
+            line: citations.cite(&boot.last_line),
             is_open,
             bar: scale.bar(start, boot.duration_ms),
-            phases: phases.collect(),
+            phases,
         }
     }
 }

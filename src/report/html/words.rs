@@ -5,6 +5,18 @@ use crate::model::harmless::{Harmless, shortened};
 const NAME_CHARACTERS: usize = 120;
 const VALUE_CHARACTERS: usize = 600;
 
+/// The causes of the summary's attribution.
+pub(super) const CAUSES: [(&str, &str); 8] = [
+    ("etcd-commit", "etcd's commit"),
+    ("storage", "storage calls"),
+    ("webhook", "webhooks, at most"),
+    ("write", "writes, admission and storage together"),
+    ("get-wait", "GETs waiting to respond"),
+    ("response", "writing the response"),
+    ("other-steps", "other steps"),
+    ("unlogged", "not logged"),
+];
+
 pub(super) fn name(text: &str) -> String {
     shortened(text, NAME_CHARACTERS)
 }

@@ -1,33 +1,7 @@
-// Clicks through the report. Any console message, error, dialog or request fails a test.
+// Clicks through the parts of the report.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { address, launch } from "./launch.js";
-
-const browser = await launch();
-after(() => browser.close());
-
-function onPage(title, name, options, check) {
-  test(title, async () => {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true, ...options });
-    page.setDefaultTimeout(120_000);
-    const trouble = [];
-    page.on("console", (message) => trouble.push(message.text()));
-    page.on("pageerror", (error) => trouble.push(error.stack));
-    page.on("dialog", (dialog) => trouble.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url() === address(name) || trouble.push(request.url()));
-    await page.goto(address(name));
-    await check(page, trouble);
-    await page.close();
-    assert.deepEqual(trouble, []);
-  });
-}
-
-const text = (page, selector) => page.locator(selector).first().innerText();
-const number = (page, selector) => page.locator(selector).count();
-const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
-const style = (locator, ...names) =>
-  locator.first().evaluate((node, names) => names.map((name) => getComputedStyle(node)[name]).join(), names);
+import { PHONE, number, onPage, press, rows, style, text } from "./driving.js";
 
 onPage("the verdict and the waterfall need no script", "example", { javaScriptEnabled: false }, async (page) => {
   assert.equal(await text(page, "h1"), "Ready by 7.36 s, with 2 stalls");
@@ -77,10 +51,11 @@ onPage("doubtful and unlogged time look different", "example", {}, async (page) 
 onPage("the tables filter the timeline", "example", {}, async (page) => {
   const bars = () => number(page, ".request:not(.etcd)");
   const all = await bars();
-  for (const row of await page.locator(".ranking tbody tr").all()) {
-    await row.locator("button").press("Enter");
-    assert.equal(await bars(), Number(await row.locator(".number").first().innerText()));
-    await row.locator("button").press("Enter");
+  for (const [name, slow] of await rows(page, ".ranking")) {
+    await page.locator(`.ranking [value="${name}"]`).focus();
+    await page.keyboard.press("Enter");
+    assert.equal(await bars(), Number(slow));
+    await page.keyboard.press("Enter");
   }
   await press(page, "kube-controller-manager");
   await press(page, "leases");
@@ -124,7 +99,7 @@ onPage("the keyboard is enough", "example", {}, async (page) => {
   for (const key of ["+", "+", "ArrowRight", "ArrowDown"]) await page.keyboard.press(key);
   assert.match(await text(page, ".range"), /^7.0\d s from 2026-12-25 11:41:37/);
   const first = await text(page, ".detail .target");
-  assert.match(first, /11:41:40/);
+  assert.match(first, /11:41:41/);
   await page.keyboard.press("ArrowDown");
   assert.notEqual(await text(page, ".detail .target"), first);
   await page.keyboard.press("ArrowUp");
@@ -137,8 +112,9 @@ onPage("the keyboard is enough", "example", {}, async (page) => {
   assert.match(await text(page, ".attributes h4"), /initial value restored/);
 });
 
-for (const colorScheme of ["light", "dark"]) {
-  onPage(`a narrow ${colorScheme} window is readable`, "example", { colorScheme, viewport: { width: 360, height: 700 } }, async (page) => {
+for (const colorScheme of ["dark", "light"]) {
+  onPage(`a narrow ${colorScheme} window is readable`, "example", PHONE, async (page) => {
+    await page.emulateMedia({ colorScheme });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
     const luminance = (colour) => {
       const linear = (value) => (value <= 10 ? value / 3294 : ((value / 255 + 0.055) / 1.055) ** 2.4);
@@ -162,9 +138,10 @@ onPage("a crash loop shows each attempt and the last words", "crash", {}, async 
   await page.keyboard.press("ArrowDown");
 });
 
-onPage("log text stays text", "hostile", { viewport: { width: 360, height: 700 } }, async (page) => {
+onPage("log text stays text", "hostile", PHONE, async (page) => {
   const hostile = "</script><script>alert(1)</script><img/src=x/onerror=alert(2)><!--";
   for (const control of await page.locator(".ranking button").all()) await control.click();
+  await page.reload();
   assert.equal(await number(page, ".list li"), 1);
   for (const selector of [".last-words", ".target", ".tree", ".attributes", "pre"]) {
     assert.ok((await text(page, selector)).includes(hostile), selector);
@@ -188,16 +165,9 @@ onPage("the policy would stop markup that got through", "crash", {}, async (page
 onPage("separate clusters do not affect each other", "separate", {}, async (page) => {
   assert.equal(await number(page, "nav a"), 2);
   await press(page, "lab-client");
+  await page.locator("nav a").first().click();
+  await page.reload();
   const tallies = await page.locator(".tally").allInnerTexts();
   assert.deepEqual(tallies.map((tally) => tally.split(" op")[0]), ["1 of 1", "3 of 44"]);
 });
 
-onPage("a long log says what it left out", "long", {}, async (page) => {
-  assert.match(await text(page, ".left-out"), /of 100000 operations/);
-  assert.equal(await text(page, ".lane .title"), "All");
-  await press(page, "Show more");
-  assert.equal(await number(page, ".list .name"), 200);
-  await press(page, "Zoom to it");
-  assert.ok((await number(page, ".request")) < 10);
-  assert.equal(await number(page, ".request.selected"), 1);
-});

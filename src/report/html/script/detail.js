@@ -1,9 +1,37 @@
-// One request: its span tree, the attributes of the chosen span, and the lines that it came from.
+// The selection: an operation with its span tree, attributes and lines, or a mark with its line.
 
 /** Less is only the rounding of the log's times. */
 const LEAST_GAP_MS = 2;
 
-function describeRequest(request, folder, onZoom) {
+/** `context` has the `quotes`, the cited `line` if a citation led here, and `onZoom`. */
+function describe(item, context) {
+  const { quotes, line, onZoom } = context;
+  const isOperation = item.kind === "operation";
+  const who = item.client && item.client !== "(internal)" ? `by ${item.client}` : item.service && `in ${item.service}`;
+  const facts = [item.length > 0 && spanDuration(item), who].filter(Boolean).join(", ");
+  const hasTime = item.start !== undefined;
+  const where = [item.target, item.remark, hasTime && `${clock(item.start)} UTC`, !item.whole && item.keys];
+  // A request may try a step again, and succeed.
+  const hasFailed = !isOperation || item.whole?.refusal || item.whole?.spans[0].error;
+  const excerpt = item.whole?.excerpts.find((excerpt) => excerpt.line === line);
+  const quoted = line ?? (item.whole ? null : item.line);
+  const text = excerpt?.text.split("\n")[0] ?? quotes.get(quoted);
+  return [
+    element("h3", "", item.name, " ", element("small", "", facts), hasTime && button("zoom", () => onZoom(item), "Zoom to it")),
+    element("p", "target", where.filter(Boolean).join(" · ")),
+    item.error && element("p", "failure", element("b", "", hasFailed ? "✗ Failed: " : "✗ A step failed: "), item.error),
+    quoted && element("figure", "cited", element("figcaption", "", quoted), text && element("pre", "", element("mark", "", text))),
+    ...(item.whole ? describeSpans(item.whole, quotes) : []),
+    isOperation && !item.whole && withoutSpans(item),
+  ].filter(Boolean);
+}
+
+function withoutSpans({ start, length, client }) {
+  const flags = narrowingFlags({ from: start, to: start + length }, client);
+  return element("p", "left-out", "Only slower operations have their spans on this page. For these, run report again with ", flags);
+}
+
+function describeSpans(request, quotes) {
   const [root] = request.spans;
   const attributes = element("div", "attributes");
   const rows = request.spans.map((span, index) => {
@@ -17,17 +45,15 @@ function describeRequest(request, folder, onZoom) {
     attributes.replaceChildren(...attributeList(request.spans[chosen]));
   };
   choose(0);
-  const who = request.client && request.client !== "(internal)" ? `by ${request.client}` : `in ${request.service}`;
+  const refusal = quotes.has(request.refusal) ? [{ line: request.refusal, text: quotes.get(request.refusal) }] : [];
   return [
-    element("h3", "", root.name, " ", element("small", "", `${spanDuration(root)}, ${who}`), button("zoom", onZoom, "Zoom to it")),
-    element("p", "target", [request.target, `${clock(request.start)} UTC`].filter(Boolean).join(" · ")),
     element("div", "tree", ...rows, unloggedRow(request), leftOut(request.spans_left_out, "more span")),
     attributes,
     element(
       "div",
       "excerpts",
       element("h4", "", "Log lines"),
-      ...request.excerpts.map((excerpt) => quotation(excerpt, folder)),
+      ...[...request.excerpts, ...refusal].map(quotation),
       leftOut(request.excerpts_left_out, "more record"),
     ),
   ];
@@ -64,8 +90,8 @@ function attributeList(span) {
   return [element("h4", "", `Attributes of ${span.name}`), element("dl", "", ...span.attributes.map(pair))];
 }
 
-function quotation(excerpt, folder) {
-  const caption = citation(excerpt.line, folder) + (excerpt.cut ? ", cut short" : "");
+function quotation(excerpt) {
+  const caption = excerpt.line + (excerpt.cut ? ", cut short" : "");
   return element("figure", "", element("figcaption", "", caption), element("pre", "", excerpt.text));
 }
 

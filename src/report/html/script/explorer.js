@@ -1,28 +1,24 @@
-// Ties the timeline, the tables, the list and the selected request of one cluster together.
-
-const LISTED = 100;
-const KEYS = { "+": "in", "=": "in", "-": "out", ArrowLeft: "earlier", ArrowRight: "later", 0: "reset" };
-const STEPS = { ArrowUp: -1, ArrowDown: 1 };
+// Ties the timeline, the tables, the list and the selection of one cluster to its view.
+// Every action changes the view, and everything is drawn from the view alone.
 
 class Explorer {
-  filters = new Map();
-  selected = null;
-  /** The mark of each bar, and the request of each button in the list. */
+  /** The mark of each bar. */
   bars = new Map();
-  items = new Map();
 
-  constructor(article) {
+  constructor(article, data, items, address) {
+    Object.assign(this, { article, data, items, address });
     this.find = (selector) => article.querySelector(selector);
     this.all = (selector) => [...article.querySelectorAll(selector)];
-    this.data = JSON.parse(this.find("script").textContent);
     this.timeline = this.find(".timeline");
-    this.viewport = new Viewport(this.data.start, this.data.end, () => this.draw());
+    this.detail = this.find(".detail");
+    this.search = this.find(".search");
+    this.viewport = new Viewport(data.start, data.end, (range, gesture) => this.change({ ...range, stall: "" }, gesture));
+    this.list = new List(this.find(".list"), (time) => this.offset(time), (item, byKey) => this.choose(item, byKey));
+    this.find(".jumps").append(...jumpButtons(this));
     for (const part of this.all(".scripted")) part.hidden = false;
     for (const control of this.all("button")) control.disabled = false;
     this.listen();
-    this.linkCitations();
-    this.draw();
-    if (this.data.requests.length > 0) this.select(this.data.requests[0]);
+    this.followAddress();
   }
 
   listen() {
@@ -30,134 +26,247 @@ class Explorer {
       for (const control of this.all(selector)) control.addEventListener("click", () => act(control));
     };
     onClick("[data-move]", (control) => this.viewport.move(control.dataset.move));
-    onClick(".ranking button", (control) => this.toggle(control.closest("table").dataset.field, control.value));
-    onClick("[data-start]", ({ dataset }) => this.frame(Number(dataset.start), Number(dataset.length)));
+    onClick(".reset", () => this.clear());
+    onClick("[data-mark]", (control) => this.zoomTo(this.items.get(control.dataset.mark)));
     this.viewport.listen(this.timeline, (target) => {
       const mark = this.bars.get(target.closest(".bar"));
-      if (mark?.request) {
-        this.select(mark.request);
-        this.find(".detail .tree").scrollIntoView({ block: "nearest" });
-      } else if (mark) {
-        this.frame(mark.start, mark.length);
-      }
+      if (mark?.operation) this.choose(mark.operation, false);
+      else if (mark) this.zoomTo(mark);
     });
-    this.timeline.addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.key in KEYS) this.viewport.move(KEYS[event.key]);
-      else if (event.key in STEPS) this.step(STEPS[event.key]);
-      else return;
-      event.preventDefault();
-    });
+    this.search.addEventListener("input", () => this.change({ q: this.search.value }, "typing"));
     addEventListener("resize", () => this.drawTimeline());
-  }
-
-  /** A cited line that belongs to a request on this page opens it. */
-  linkCitations() {
-    const { requests, folder } = this.data;
-    const cited = (request) => request.excerpts.map(({ line }) => [citation(line, folder), request]);
-    const byLine = new Map(requests.flatMap(cited));
-    for (const cite of this.all("cite")) {
-      const request = byLine.get(cite.textContent);
-      if (request) cite.replaceChildren(button("", () => this.open(request), cite.textContent));
+    for (const cite of this.all("[data-line]")) {
+      const { line } = cite.dataset;
+      if (!this.items.quotes.has(line) && !this.items.get(`line:${line}`)?.whole) continue;
+      cite.replaceChildren(button("", () => this.openLine(line), cite.textContent));
     }
   }
 
-  /** Slowest first. */
-  matching() {
-    const filters = [...this.filters];
-    return this.data.requests.filter((request) => filters.every(([field, name]) => request[field] === name));
+  followAddress() {
+    this.view = this.address.read();
+    this.narrow();
+    this.draw();
   }
 
-  inView() {
-    const { from, to } = this.viewport;
-    return this.matching().filter(({ start, spans }) => start <= to && start + spans[0].length >= from);
+  /** The selection follows: what is no longer in view does not stay open. */
+  change(parts, gesture) {
+    this.view = { ...this.view, ...parts };
+    this.narrow();
+    if (!("open" in parts) && !this.isInView(this.items.get(this.view.open))) this.view.open = "";
+    // The timeline above changes its height, which must not move the box that is being typed in.
+    const top = () => this.search.getBoundingClientRect().top;
+    const before = gesture === "typing" && top();
+    this.draw();
+    if (gesture === "typing") scrollBy(0, top() - before);
+    this.address.write(this.view, gesture);
+  }
+
+  /** Works out what the view holds. */
+  narrow() {
+    const { view, items, viewport } = this;
+    const narrowing = JSON.stringify({ ...view, open: "" });
+    if (narrowing === this.narrowing) return;
+    this.narrowing = narrowing;
+    viewport.place(view);
+    this.stall = items.stalls.find((stall) => stall.line === view.stall);
+    const isInScope = (item) => (this.stall ? item.stall === this.stall.stall : overlaps(item, viewport));
+    const found = search(items.operations, view.q);
+    const marks = view.q.trim() ? search(items.marks, view.q) : [];
+    /** The search's matches anywhere in the log. */
+    this.matches = marks.length + found.length;
+    /** Before the filters, so that a table still offers the rows that are not chosen. */
+    this.scoped = viewport.isWhole && !this.stall ? found : found.filter(isInScope);
+    this.counted = filtered(this.scoped, view);
+    this.drawn = this.stall ? filtered(found, view).filter((item) => overlaps(item, viewport)) : this.counted;
+    this.shown = filtered(marks, view).filter((mark) => overlaps(mark, viewport)).concat(this.counted);
+  }
+
+  isInView(item) {
+    if (item?.kind === "operation" || this.view.q) return this.shown.includes(item);
+    return Boolean(item) && overlaps(item, this.viewport) && filtered([item], this.view).length > 0;
+  }
+
+  // Actions
+
+  clear() {
+    this.search.blur();
+    this.change(WHOLE_LOG);
   }
 
   toggle(field, name) {
-    if (this.filters.get(field) === name) this.filters.delete(field);
-    else this.filters.set(field, name);
-    for (const control of this.all(`[data-field="${field}"] button`)) {
-      control.setAttribute("aria-pressed", control.value === this.filters.get(field));
-    }
-    const chips = [...this.filters].map(([field, name]) => {
-      const remove = () => {
-        this.toggle(field, name);
-        this.timeline.focus();
-      };
-      return button("chip", remove, `${field}: ${name} ×`);
-    });
-    this.find(".filters").replaceChildren(...chips);
-    this.draw();
-    const shown = this.inView();
-    if (shown.length > 0 && !shown.includes(this.selected)) this.select(shown[0]);
+    this.change({ [field]: this.view[field] === name ? "" : name });
   }
 
-  frame(start, length) {
-    this.viewport.frame(start, length);
-    this.timeline.focus();
+  /** A stall becomes what is counted. Anything else is opened. */
+  zoomTo(item) {
+    if (!item) return;
+    const range = this.viewport.around(item);
+    if (item.kind === "stall") this.change({ ...WHOLE_LOG, ...range, stall: item.line });
+    else this.change({ ...range, stall: "", open: item.id });
+    this.reveal(this.timeline, ".explorer");
   }
 
-  /** Selects the next request by start. */
-  step(direction) {
-    const shown = this.inView().sort((a, b) => a.start - b.start);
-    const at = shown.indexOf(this.selected);
-    const next = at < 0 ? shown[0] : shown[at + direction];
-    if (next) this.select(next);
+  /** From the keyboard, go on into the item rather than stay in the list. */
+  choose(item, byKey, gesture) {
+    this.change({ ...(this.isInView(item) ? {} : { stall: "" }), open: item.id }, gesture);
+    if (byKey) return this.reveal(this.detail);
+    for (const part of [".tree, figure", "h3"]) this.detail.querySelector(part)?.scrollIntoView({ block: "nearest" });
   }
 
-  open(request) {
-    this.select(request);
-    this.find(".detail").focus();
+  openLine(line) {
+    const open = `line:${line}`;
+    this.change({ ...(this.isInView(this.items.get(open)) ? {} : WHOLE_LOG), open });
+    this.reveal(this.detail);
   }
 
-  select(request) {
-    this.selected = request;
-    const zoom = () => this.frame(request.start, request.spans[0].length);
-    this.find(".detail").replaceChildren(...describeRequest(request, this.data.folder, zoom));
-    this.markSelection();
+  startSearch() {
+    this.reveal(this.search);
+    this.search.select();
   }
 
-  markSelection() {
-    for (const [node, { request }] of this.bars) node.classList.toggle("selected", request === this.selected);
-    for (const [node, request] of this.items) node.setAttribute("aria-current", request === this.selected);
+  finishSearch() {
+    if (this.shown.length === 0) this.widen();
+    if (this.selected) this.choose(this.selected, true);
   }
+
+  widen() {
+    this.change({ ...WHOLE_LOG, q: this.view.q });
+  }
+
+  stepStall(direction) {
+    const { stalls } = this.items;
+    const at = stalls.indexOf(this.stall);
+    this.zoomTo(stalls.at(at < 0 ? 0 : (at + direction) % stalls.length));
+  }
+
+  stepList(direction) {
+    const next = this.shown[this.shown.indexOf(this.selected) + direction];
+    if (next) this.choose(next, false, "stepping");
+  }
+
+  stepInTime(direction) {
+    const ordered = this.counted.toSorted((a, b) => a.start - b.start);
+    const at = ordered.indexOf(this.selected);
+    const next = at < 0 ? ordered[0] : ordered[at + direction];
+    if (next) this.change({ open: next.id }, "stepping");
+  }
+
+  reveal(focus, part) {
+    focus.focus({ preventScroll: true });
+    (part ? this.find(part) : focus).scrollIntoView();
+  }
+
+  /** Scrolls to what the address speaks of, and says whether it speaks of this cluster. */
+  revealView() {
+    const isSet = Object.values(this.view).some(Boolean);
+    if (this.view.open && this.selected) this.reveal(this.detail);
+    else if (this.view.open || this.view.q) this.find(".finder").scrollIntoView();
+    else if (isSet) this.reveal(this.timeline, ".explorer");
+    return isSet;
+  }
+
+  // Drawing
 
   draw() {
-    const { from, length } = this.viewport;
-    this.find(".range").textContent = `${duration(length)} from ${clock(from)} UTC`;
-    if (this.find(".list")) this.drawList(LISTED);
-    this.drawTimeline();
+    const { view, items } = this;
+    this.selected = view.open ? items.get(view.open) : this.shown[0];
+    if (this.search.value !== view.q) this.search.value = view.q;
+    const isNew = this.list.items !== this.shown;
+    if (isNew) {
+      this.list.draw(this.shown);
+      this.drawCounts();
+    }
+    const line = view.open.startsWith("line:") ? view.open.slice("line:".length) : null;
+    const context = { quotes: items.quotes, line, onZoom: (item) => this.zoomTo(item) };
+    this.detail.replaceChildren(...(this.selected ? describe(this.selected, context) : []));
+    this.find(".remarks").replaceChildren(...this.remarks());
+    const isDrawn = [...this.bars.values()].some((mark) => (mark.operation ?? mark) === this.selected);
+    if (isNew || !isDrawn) this.drawTimeline();
+    else this.markSelection();
+    this.list.mark(this.selected);
   }
 
   drawTimeline() {
     const { from, to } = this.viewport;
     const pixels = Math.max(this.timeline.clientWidth - parseFloat(getComputedStyle(this.timeline).paddingLeft), 1);
-    this.bars = drawLanes(this.timeline, this.data, this.matching(), { from, to, pixels });
+    this.bars = drawLanes(this.timeline, this, { from, to, pixels });
     this.markSelection();
   }
 
-  drawList(length) {
-    const shown = this.inView();
-    const all = count(this.data.requests.length, this.data.activity.length > 0 ? "kept operation" : "operation");
-    this.find(".tally").textContent = `${shown.length} of ${all}, slowest first`;
-    this.items = new Map(shown.slice(0, length).map((request) => [this.item(request), request]));
-    const more = () => {
-      this.drawList(2 * length);
-      this.markSelection();
-      [...this.items.keys()][length].focus();
-    };
-    const controls = [...this.items.keys(), ...(shown.length > length ? [button("more", more, "Show more")] : [])];
-    this.find(".list").replaceChildren(...controls.map((control) => element("li", "", control)));
+  markSelection() {
+    for (const [node, mark] of this.bars) node.classList.toggle("selected", (mark.operation ?? mark) === this.selected);
   }
 
-  item(request) {
-    const [root] = request.spans;
-    // From the keyboard, go on into the request rather than through the rest of the list.
-    const choose = (event) => (event.detail === 0 ? this.open(request) : this.select(request));
-    const took = element("span", "took", spanDuration(root));
-    const name = element("span", "name", root.name, " ", element("small", "", request.client ?? request.service));
-    return button(request.spans.some((span) => span.error) ? "failed" : "", choose, took, name);
+  drawCounts() {
+    const { view, viewport, data } = this;
+    this.find(".range").textContent = `${duration(viewport.length)} from ${clock(viewport.from)} UTC`;
+    const chip = ([key, text]) => {
+      const remove = () => {
+        this.change({ [key]: "" });
+        this.timeline.focus();
+      };
+      return button("chip", remove, `${text} ×`);
+    };
+    const { stalls } = this.items;
+    const stall = this.stall ? [["stall", `stall ${stalls.indexOf(this.stall) + 1} of ${stalls.length}`]] : [];
+    this.find(".filters").replaceChildren(...[...stall, ...this.conditions()].map(chip));
+    for (const table of this.all(".ranking")) {
+      const { field } = table.dataset;
+      const operations = filtered(this.scoped, view, FILTERS.filter((other) => other !== field));
+      drawRanking(table, operations, view[field], (name) => this.toggle(field, name));
+    }
+    for (const table of this.all(".shares")) drawShares(table, this.counted, data.causes);
+    const leftOut = this.leftOut();
+    for (const scope of this.all(".scope")) scope.textContent = this.scope() + (leftOut ? ", without those left out" : "");
+    const marks = this.shown.length - this.counted.length;
+    const all = count(this.items.operations.length, data.left_out.length > 0 ? "kept operation" : "operation");
+    const others = marks > 0 ? `, and ${count(marks, "other match", "other matches")}` : "";
+    this.find(".tally").textContent = `${this.counted.length} of ${all}, slowest first${others}`;
+  }
+
+  /** The key and the words of each part of the view that is not a time. */
+  conditions() {
+    const set = [...FILTERS, "q"].filter((key) => this.view[key].trim());
+    return set.map((key) => [key, `${key === "q" ? "search" : key}: ${this.view[key]}`]);
+  }
+
+  /** `in the stall at +14.5 s, with client: kubelet` */
+  scope() {
+    const { stall, viewport } = this;
+    const zoomed = viewport.isWhole ? "in the whole log" : `in the ${duration(viewport.length)} from ${this.offset(viewport.from)}`;
+    const conditions = this.conditions().map(([, text]) => text);
+    const where = stall ? `in the stall at ${this.offset(stall.start)}` : zoomed;
+    return conditions.length > 0 ? `${where}, with ${conditions.join(" and ")}` : where;
+  }
+
+  /** Whether the page lacks some operations of the time in view. */
+  leftOut() {
+    return this.data.left_out.some(([start, length]) => overlaps({ start, length }, this.viewport));
+  }
+
+  /** Why the list is empty or incomplete, and the way on. */
+  remarks() {
+    const { view, shown } = this;
+    const say = (...words) => element("p", "left-out", ...words);
+    const hidden = view.q.trim() ? this.matches - shown.length : 0;
+    const isNarrowed = Object.values({ ...view, open: "" }).some(Boolean);
+    const empty = isNarrowed
+      ? say(`Nothing ${this.scope()}. `, button("more", () => this.clear(), "Show the whole log"))
+      : say("The logs hold no slow operation. The search still finds boots and events.");
+    const elsewhere = `${count(hidden, "match", "matches")} outside this view.`;
+    const flags = narrowingFlags(this.viewport.isWhole ? null : this.viewport, view.client, view.q);
+    return [
+      view.open && !this.selected && say(`The address names ${view.open}, which is not on this page.`),
+      view.stall && !this.stall && say(`The address names a stall at ${view.stall}, which is not on this page.`),
+      shown.length === 0 && empty,
+      hidden > 0 && say(`${elsewhere} `, button("more", () => this.widen(), "Search the whole log")),
+      isNarrowed && this.leftOut() && say("Quicker operations are left out. To get them, run report again with ", flags),
+    ].filter(Boolean);
+  }
+
+  /** From the start of the log, or by the clock where the log is long. */
+  offset(time) {
+    const { start, end } = this.data;
+    return end - start > HOUR ? clock(time).slice(end - start > DAY ? 5 : 11, 19) : `+${duration(time - start)}`;
   }
 }
-
-for (const article of document.querySelectorAll("article")) new Explorer(article);

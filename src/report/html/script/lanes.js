@@ -11,52 +11,71 @@ const TICK_PIXELS = 90;
 const ROW_PIXELS = { least: 5, labelled: 18 };
 const CHARACTER_PIXELS = 6.6;
 
+/** A browser slows down with the number of bars, and a lane has no room for more. */
+const OPERATION_BARS = 300;
+const COLUMNS = 120;
+
+/** From the top. Marks of any other lane get one of their own, after the boots. */
+const LANES = {
+  Boots: { pixels: 108, labelsBeside: true },
+  Stalls: { pixels: 18 },
+  Requests: { pixels: 170 },
+  etcd: { pixels: 90 },
+  "etcd events": { pixels: 72, labelsBeside: true },
+  Events: { pixels: 108, labelsBeside: true },
+  Milestones: { pixels: 108, labelsBeside: true },
+};
+
 /** `view` has `from`, `to` and its width in `pixels`. Returns each bar's mark. */
-function drawLanes(container, data, requests, view) {
-  const isInView = (mark) => mark.start <= view.to && mark.start + mark.length >= view.from;
+function drawLanes(container, { data, items, drawn, selected }, view) {
   const isVisible = (mark) => mark.length * view.pixels >= view.to - view.from;
-  const { served, etcd } = requestMarks(requests);
-  const has = (wanted) => data.requests.some((request) => request.spans.some(wanted));
-  const lanes = [
-    { title: "Boots", marks: data.boots, pixels: 76 },
-    { title: "Stalls", marks: data.stalls, pixels: 18 },
-    { title: "Requests", marks: served, pixels: 170, isKept: has((span) => !span.etcd) },
-    { title: "etcd", marks: etcd, pixels: 90, isKept: has((span) => span.etcd) },
-    { title: "etcd events", marks: data.etcd_events, pixels: 72, labelsBeside: true },
-    { title: "Events", marks: data.other_events, pixels: 108, labelsBeside: true },
-    { title: "Milestones", marks: data.milestones, pixels: 108, labelsBeside: true },
-  ].filter((lane) => lane.isKept ?? lane.marks.length > 0);
+  const slowest = drawn.slice(0, OPERATION_BARS);
+  if (selected?.kind === "operation" && !slowest.includes(selected)) slowest.push(selected);
+  const marks = [...items.marks, ...slowest.flatMap(operationMarks)].filter((mark) => overlaps(mark, view));
+  // A lane stays while it is empty, so that the others do not jump.
+  const order = (title) => (Object.hasOwn(LANES, title) ? Object.keys(LANES).indexOf(title) : 0.5);
+  const titles = [...items.lanes].sort((a, b) => order(a) - order(b));
 
   const backdrop = element("div", "backdrop", ...ticks(data, view));
-  for (const stall of data.stalls.filter((stall) => isInView(stall) && isVisible(stall))) {
+  for (const stall of marks.filter((mark) => mark.kind === "stall" && isVisible(mark))) {
     backdrop.append(bar("band", stall.start, stall.length, view.from, view.to));
   }
   const owners = new Map();
-  const tracks = lanes.map((lane) => [lane.title, track(lane, lane.marks.filter(isInView), view, owners)]);
-  if (data.activity.length > 0) tracks.unshift(["All", activity(data.activity, view)]);
+  const tracks = titles.map((title) => {
+    const lane = Object.hasOwn(LANES, title) ? LANES[title] : LANES.Boots;
+    return [title, track(lane, marks.filter((mark) => mark.lane === title), view, owners)];
+  });
+  if (data.left_out.length > 0) tracks.unshift(["Left out", activity(data.left_out, view)]);
+  const isCut = drawn.length > OPERATION_BARS;
+  if (isCut) tracks.unshift(["All", activity(buckets(drawn, view), view)]);
+  const note = `Bars are drawn for the slowest ${OPERATION_BARS} of the ${drawn.length} operations in view. Zoom in for the others.`;
   container.replaceChildren(
     backdrop,
     ...tracks.map(([title, bars]) => element("div", "lane", element("span", "title", title), bars)),
+    ...(isCut ? [element("p", "note", note)] : []),
   );
   return owners;
 }
 
 /** An etcd record that was joined to a request is drawn in etcd's lane, and selects that request. */
-function requestMarks(requests) {
-  const [served, etcd] = [[], []];
-  for (const request of requests) {
-    const hasFailed = request.spans.some((span) => span.error);
-    for (const span of request.spans.filter((span) => span.depth === 0 || (span.join && span.etcd))) {
-      (span.etcd ? etcd : served).push({
-        name: span.name,
-        start: request.start + span.offset,
-        length: span.length,
-        look: `request ${spanLook({ ...span, error: span.depth === 0 ? hasFailed : span.error })}`,
-        request,
-      });
-    }
-  }
-  return { served, etcd };
+function operationMarks(operation) {
+  const joined = operation.whole?.spans.filter((span) => span.join && span.etcd) ?? [];
+  return [operation, ...joined].map((span) => ({
+    lane: span.etcd ? "etcd" : "Requests",
+    name: span.name,
+    start: operation.start + (span.offset ?? 0),
+    length: span.length,
+    look: `request ${spanLook(span)}`,
+    operation,
+  }));
+}
+
+/** The start, length and number of operations of each column. */
+function buckets(operations, { from, to }) {
+  const width = (to - from) / COLUMNS;
+  const numbers = new Array(COLUMNS + 1).fill(0);
+  for (const { start } of operations) if (start >= from) numbers[Math.floor((start - from) / width)]++;
+  return numbers.map((number, index) => [from + index * width, width, number]).filter(([, , number]) => number > 0);
 }
 
 function track(lane, marks, view, owners) {
@@ -69,21 +88,33 @@ function track(lane, marks, view, owners) {
     if (!lane.labelsBeside || right - left > label) return { left, right: Math.max(right, left + 2) };
     if (right + label < view.pixels) return { left, right: right + label, side: "after" };
     if (left > label) return { left: left - label, right: right + 6, side: "before" };
-    return { left, right: right + 6 };
+    // With no room for the whole name, it is cut to the widest of the three places.
+    const [before, after] = [left, view.pixels - right];
+    if (right - left >= Math.max(before, after)) return { left, right: right + 6 };
+    if (after > before) return { left, right: view.pixels, side: "after", room: after };
+    return { left: 0, right: right + 6, side: "before", room: before };
   });
   const rows = placed.reduce((most, { row }) => Math.max(most, row + 1), 1);
   const height = Math.min(ROW_PIXELS.labelled, Math.floor(lane.pixels / rows));
   const node = element("div", "track");
   node.style.height = `${rows * height}px`;
-  for (const { mark, row, side, left, right, isCrowded } of placed) {
+  const taken = new Set();
+  for (const { mark, row, side, left, right, room, isCrowded } of placed) {
+    // A bar that another hides is not worth its element.
+    const spot = `${row} ${Math.round(left / 2)} ${Math.round(right / 2)} ${mark.look}`;
+    if (taken.has(spot) && !mark.operation) continue;
+    taken.add(spot);
     const drawn = bar(mark.look, mark.start, mark.length, view.from, view.to);
     drawn.style.top = `${row * height}px`;
     drawn.style.height = `${height - (height > 8 ? 2 : 1)}px`;
     const text = mark.length > 0 ? `${mark.name}, ${duration(mark.length)}` : mark.name;
-    drawn.title = [text, mark.request?.client, mark.request?.target].filter(Boolean).join("\n");
+    drawn.title = [text, mark.operation?.client, mark.operation?.target].filter(Boolean).join("\n");
     const fits = (label) => label.length * CHARACTER_PIXELS + 8 <= right - left;
-    const label = side ? mark.name : [text, mark.name, duration(mark.length)].find(fits);
+    // A name that is cut short still says more than a duration alone.
+    const isNamed = lane.labelsBeside && right - left > 4 * CHARACTER_PIXELS;
+    const label = side ? mark.name : [text, mark.name].find(fits) ?? (isNamed ? mark.name : [duration(mark.length)].find(fits));
     if (label && height === ROW_PIXELS.labelled && !isCrowded) drawn.append(element("span", side ?? "inside", label));
+    if (room && drawn.firstChild) drawn.firstChild.style.maxWidth = `${room}px`;
     owners.set(drawn, mark);
     node.append(drawn);
   }

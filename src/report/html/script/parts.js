@@ -46,8 +46,20 @@ function clock(time) {
   return new Date(time).toISOString().slice(0, 23).replace("T", " ");
 }
 
-function count(number, noun) {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+function count(number, noun, plural = `${noun}s`) {
+  return `${number} ${number === 1 ? noun : plural}`;
+}
+
+/** The flags of `report` that keep a time, a client, or the audit id in `text`. Safe to paste into a shell. */
+function narrowingFlags(range, client, text = "") {
+  const time = (ms) => new Date(ms).toISOString();
+  const auditId = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/i.exec(text);
+  const flags = [
+    range && `--since ${time(Math.floor(range.from))} --until ${time(Math.ceil(range.to))}`,
+    /^\w[\w.:@+-]*$/.test(client) && `--client ${client}`,
+    auditId && `--audit-id ${auditId[0]}`,
+  ];
+  return element("code", "", flags.filter(Boolean).join(" ") || "--since TIME --until TIME");
 }
 
 function citation(line, folder) {

@@ -4,6 +4,7 @@ const NARROWEST_MS = 10;
 const DRAG_PIXELS = 5;
 
 class Viewport {
+  /** `onChange` is given the `from` and `to` of the next view, and the gesture if it may go on. */
   constructor(start, end, onChange) {
     this.start = this.from = start;
     this.end = this.to = Math.max(end, start + NARROWEST_MS);
@@ -14,27 +15,43 @@ class Viewport {
     return this.to - this.from;
   }
 
-  show(from, length) {
-    const shown = Math.min(Math.max(length, NARROWEST_MS), this.end - this.start);
-    this.from = Math.max(this.start, Math.min(from, this.end - shown));
-    this.to = this.from + shown;
-    this.onChange();
+  get isWhole() {
+    return this.from === this.start && this.to === this.end;
   }
 
-  /** Shows a span with room on either side. */
-  frame(start, length) {
+  /** Takes up the times of a view. One that is missing or unreadable is that end of the log. */
+  place(view) {
+    const from = Math.min(Math.max(Date.parse(view.from) || this.start, this.start), this.end - NARROWEST_MS);
+    this.from = Math.max(from, this.start);
+    this.to = Math.min(Math.max(Date.parse(view.to) || this.end, from + NARROWEST_MS), this.end);
+  }
+
+  /** A stretch, moved to lie within the log, as a view holds it. */
+  range(from, length) {
+    const shown = Math.max(length, NARROWEST_MS);
+    if (shown >= this.end - this.start - 2) return { from: "", to: "" };
+    const first = Math.max(this.start, Math.min(from, this.end - shown));
+    return { from: new Date(Math.floor(first)).toISOString(), to: new Date(Math.round(first + shown)).toISOString() };
+  }
+
+  /** A span with room on either side. */
+  around({ start, length }) {
     const margin = length > 0 ? Math.max(length / 4, 50) : 2000;
-    this.show(start - margin, length + 2 * margin);
+    return this.range(start - margin, length + 2 * margin);
+  }
+
+  show(from, length, gesture) {
+    this.onChange(this.range(from, length), gesture);
   }
 
   /** `anchor` is the share of the width that stays in place. */
-  zoom(factor, anchor = 0.5) {
+  zoom(factor, anchor = 0.5, gesture) {
     const length = Math.max(this.length * factor, NARROWEST_MS);
-    this.show(this.from + anchor * (this.length - length), length);
+    this.show(this.from + anchor * (this.length - length), length, gesture);
   }
 
   pan(share) {
-    this.show(this.from + share * this.length, this.length);
+    this.show(this.from + share * this.length, this.length, "panning");
   }
 
   move(how) {
@@ -43,7 +60,6 @@ class Viewport {
       out: () => this.zoom(2),
       earlier: () => this.pan(-0.25),
       later: () => this.pan(0.25),
-      reset: () => this.show(this.start, Infinity),
     };
     moves[how]();
   }
@@ -84,7 +100,7 @@ class Viewport {
     container.addEventListener(
       "wheel",
       (event) => {
-        if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(event.deltaY / 200), share(event));
+        if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(event.deltaY / 200), share(event), "wheel");
         else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX / container.clientWidth);
         else return;
         event.preventDefault();

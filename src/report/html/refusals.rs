@@ -1,0 +1,105 @@
+//! Which requests a webhook's failure refused. Their blocks do not say: only a line of its own
+//! does, logged just before the request ends.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::model::event::{Event, Note};
+use crate::model::finding::PlacedOperation;
+use crate::model::origin::Position;
+use crate::model::process::RunKey;
+use crate::model::request::is_webhook_call;
+use crate::model::time::{MILLISECOND, Nanos};
+
+/// A refused request has nothing left to do, so it ends this soon after the line.
+const SOON: Nanos = 20 * MILLISECOND;
+/// A block gives its start in whole milliseconds, so its end may seem this early.
+const ROUNDING: Nanos = 2 * MILLISECOND;
+const LINES: usize = 10_000;
+
+#[derive(Clone)]
+struct Failure {
+    logged: Nanos,
+    process: RunKey,
+    webhook: String,
+    error: String,
+    position: Position,
+}
+
+pub(super) struct Refusal {
+    /// The node of the call.
+    pub node: usize,
+    pub error: String,
+    pub position: Position,
+}
+
+/// The latest failures, in the order of time.
+#[derive(Default)]
+pub(super) struct Refusals(VecDeque<Failure>);
+
+impl Refusals {
+    /// `note` says that a webhook failed closed.
+    pub fn add(&mut self, event: &Event, note: &Note) {
+        if self.0.len() == LINES {
+            self.0.pop_front();
+        }
+        let at = self.0.partition_point(|other| other.logged <= event.logged);
+        let failure = Failure {
+            logged: event.logged,
+            process: event.process.key,
+            webhook: note.subject.clone(),
+            error: note.detail.clone(),
+            position: event.position.clone(),
+        };
+        self.0.insert(at, failure);
+    }
+
+    /// By the index of the request. Where more requests fit than there are lines, the log does
+    /// not show which were refused, and none is named.
+    pub fn among(&self, operations: &[PlacedOperation]) -> BTreeMap<usize, Refusal> {
+        let fits: Vec<(usize, usize, Vec<usize>)> = (0..operations.len())
+            .filter(|_| !self.0.is_empty())
+            .filter_map(|index| {
+                let (node, lines) = self.fitting(&operations[index])?;
+                Some((index, node, lines))
+            })
+            .collect();
+        let mut rivals: BTreeMap<usize, usize> = BTreeMap::new();
+        for line in fits.iter().flat_map(|(_, _, lines)| lines) {
+            *rivals.entry(*line).or_default() += 1;
+        }
+        let refusal = |(index, node, lines): (usize, usize, Vec<usize>)| {
+            let line = lines.iter().rfind(|line| rivals[line] <= lines.len())?;
+            let Failure {
+                error, position, ..
+            } = self.0[*line].clone();
+            let refusal = Refusal {
+                node,
+                error,
+                position,
+            };
+            Some((index, refusal))
+        };
+        fits.into_iter().filter_map(refusal).collect()
+    }
+
+    /// A call of this request, and the failures of its webhook that came as the request ended.
+    fn fitting(&self, placed: &PlacedOperation) -> Option<(usize, Vec<usize>)> {
+        let (operation, end) = (&placed.operation, placed.end());
+        let until = |time| self.0.partition_point(|failure| failure.logged < time);
+        let near = until(end - SOON)..until(end + ROUNDING);
+        let mut calls =
+            (0..operation.nodes.len()).filter(|node| is_webhook_call(operation.verb(*node)));
+        calls.find_map(|node| {
+            let (call, webhook) = (&operation.nodes[node], operation.field(node, "webhook")?);
+            let is_its = |line: &usize| {
+                let failure = &self.0[*line];
+                failure.process == placed.process.key
+                    && failure.webhook == webhook
+                    && (placed.start + call.start..=placed.start + call.end + SOON)
+                        .contains(&failure.logged)
+            };
+            let lines: Vec<usize> = near.clone().filter(is_its).collect();
+            (!lines.is_empty()).then_some((node, lines))
+        })
+    }
+}

@@ -1,0 +1,5 @@
+// Every test, in one browser.
+
+import "./page.test.js";
+import "./verdict.test.js";
+import "./view.test.js";
