@@ -26,6 +26,8 @@ pub(super) struct Accounts {
     pub tally: Tally,
     pub bytes: u64,
     pub gaps: u64,
+    /// Operations that were read after later ones had been handed on.
+    pub late: u64,
     /// Whether a log was past the limit of logs, or was left unread at the stop.
     pub has_left_out_logs: bool,
     has_untold_paths: bool,
@@ -48,6 +50,16 @@ impl Accounts {
             resumed_at = resumed.map(|place| display(Harmless(&place.to_string()).to_string())),
             "a file was deleted, truncated or damaged before it was read to its end: records may be lost"
         );
+    }
+
+    pub fn add_late(&mut self, event: &Event) {
+        self.late += 1;
+        if self.late == 1 {
+            tracing::info!(
+                first = %Harmless(&event.position.to_string()),
+                "a record came too late to be put in order: joins and stalls may differ from those of `export`"
+            );
+        }
     }
 
     pub fn stopped_in_backlog(&mut self, log: &str, has_checkpoint: bool) {

@@ -20,6 +20,7 @@ use crate::Replay;
 use crate::assemble::Resumable;
 use crate::input::Age;
 use crate::layout::{RequestsLayout, SpanSink, SpanWriter};
+use crate::model::event::Content;
 use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
 use crate::model::saved::proto::{self, Checkpoint, Overlap};
@@ -339,6 +340,12 @@ impl<S: SpanSink> Merge<S> {
         }
         self.accounts.add_event(&event);
         let (logged, before) = (event.logged, self.assembler.now());
+        if logged < before
+            && recalled_since.is_none()
+            && matches!(event.content, Content::Operation(_))
+        {
+            self.accounts.add_late(&event);
+        }
         let tally = &mut self.accounts.tally;
         match recalled_since {
             Some(since) => (self.assembler).recall(event, since, &mut self.layout, tally),

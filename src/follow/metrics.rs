@@ -50,6 +50,7 @@ impl Collector for Figures {
             ("bytes_read", "Bytes of log read, after decompression.", reading.bytes),
             ("records_read", "Records read: used, ignored or dropped.", reading.records),
             ("records_ignored", "Records that say nothing about time.", reading.ignored),
+            ("records_late", "Slow operations that came too late to be put in order.", reading.late),
             ("gaps", "Stretches of log that were gone before they were read.", reading.gaps),
             ("spans_sent", "Spans that the back end accepted.", answers.accepted),
             ("spans_rejected", "Spans that the back end refused for good.", answers.rejected),

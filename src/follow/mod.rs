@@ -246,6 +246,7 @@ impl Follower {
             ignored: accounts.tally.ignored,
             problems: problems.map(|(kind, seen)| (*kind, seen.count)).collect(),
             gaps: accounts.gaps,
+            late: accounts.late,
             logs,
             unreadable_paths: accounts.unreadable_paths(),
         };

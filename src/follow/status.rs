@@ -37,6 +37,7 @@ pub(super) struct Reading {
     pub ignored: u64,
     pub problems: BTreeMap<Problem, u64>,
     pub gaps: u64,
+    pub late: u64,
     pub logs: usize,
     pub unreadable_paths: usize,
 }

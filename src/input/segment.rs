@@ -76,7 +76,8 @@ impl Head {
 /// and `records` are not among these, because log exports have them too.
 fn begins_summary(bytes: &[u8]) -> bool {
     const KEYS: &str = "format_version|inputs|verdict|totals|bootstraps|stalls|longest_stall|\
-        slow_periods|attribution|slowest|clients|resources|incidents|problems|assumptions|failures";
+        slow_periods|attribution|slowest|clients|resources|incidents|problems|assumptions|failures|\
+        omissions";
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!(r#"^\s*\{{\s*"({KEYS})""#)).expect("a valid pattern"));
     let mut opening = Vec::new();

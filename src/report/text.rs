@@ -227,7 +227,11 @@ impl Page<'_> {
                 String::new(),
             ]
         });
-        table(f, parts.chain(unlogged))
+        table(f, parts.chain(unlogged))?;
+        match operation.omitted_parts {
+            0 => Ok(()),
+            omitted => writeln!(f, "  and {}", count(omitted, "more part")),
+        }
     }
 }
 

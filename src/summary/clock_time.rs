@@ -8,6 +8,8 @@ const PERIODS: usize = 2000;
 #[derive(Default)]
 pub(super) struct ClockTime {
     pub total: Nanos,
+    /// Stretches without a break, kept or not.
+    pub stretches: u64,
     periods: Vec<(Nanos, Nanos)>,
     last: Option<(Nanos, Nanos)>,
 }
@@ -27,6 +29,7 @@ impl ClockTime {
                     self.periods
                         .extend(ended.filter(|_| self.periods.len() < PERIODS));
                     self.total += end - start;
+                    self.stretches += 1;
                 }
             }
         }

@@ -3,8 +3,8 @@
 use crate::model::finding::{Incident, IncidentKind};
 use crate::model::time::{Nanos, SECOND};
 
-/// Distinct webhooks, and other distinct kinds, that are kept.
-const ROWS: usize = 64;
+/// Webhooks that are counted at a time. A further one replaces the rarest.
+const WEBHOOKS: usize = 64;
 /// Every member logs an election, and a frozen one does so late.
 pub(super) const ECHO: Nanos = 5 * SECOND;
 
@@ -13,11 +13,17 @@ pub(super) struct IncidentGroup {
     /// The longest of them.
     pub example: Incident,
     pub count: u64,
+    /// What it may have had before it was last replaced.
+    pub uncounted: u64,
     last_end: Nanos,
 }
 
 #[derive(Default)]
-pub(super) struct Digest(Vec<IncidentGroup>);
+pub(super) struct Digest {
+    groups: Vec<IncidentGroup>,
+    /// Failed calls to all webhooks, kept or not.
+    pub webhook_calls: u64,
+}
 
 impl Digest {
     pub fn add(&mut self, incident: &Incident) {
@@ -35,8 +41,9 @@ impl Digest {
             example.name == incident.name
                 && (!is_of_calls || example.attributes == incident.attributes)
         };
-        let has_room = self.0.len() < ROWS || incident.kind != IncidentKind::Webhook;
-        match self.0.iter_mut().find(is_same) {
+        let is_webhook = incident.kind == IncidentKind::Webhook;
+        self.webhook_calls += if is_webhook { count } else { 0 };
+        match self.groups.iter_mut().find(is_same) {
             Some(row) => {
                 let is_echo = incident.kind == IncidentKind::Election
                     && incident.start <= row.last_end + ECHO;
@@ -46,10 +53,12 @@ impl Digest {
                     row.example = incident.clone();
                 }
             }
-            None if has_room && incident.kind != IncidentKind::Install => {
-                self.0.push(IncidentGroup {
+            None if incident.kind != IncidentKind::Install => {
+                let uncounted = if is_webhook { self.make_room() } else { 0 };
+                self.groups.push(IncidentGroup {
                     example: incident.clone(),
                     count,
+                    uncounted,
                     last_end: incident.end,
                 })
             }
@@ -57,7 +66,24 @@ impl Digest {
         }
     }
 
+    /// Drops the rarest webhook if there is no room, and returns the most calls that it can have had.
+    fn make_room(&mut self) -> u64 {
+        let groups = self.groups.iter().enumerate();
+        let webhooks = groups.filter(|(_, group)| group.example.kind == IncidentKind::Webhook);
+        let is_full = webhooks.clone().count() == WEBHOOKS;
+        let counts = webhooks.map(|(index, group)| (group.count + group.uncounted, index));
+        counts
+            .min()
+            .filter(|_| is_full)
+            .map_or(0, |(calls, index)| {
+                self.groups.remove(index);
+                calls
+            })
+    }
+
     pub fn of_kind(&self, kind: IncidentKind) -> impl Iterator<Item = &IncidentGroup> {
-        self.0.iter().filter(move |row| row.example.kind == kind)
+        self.groups
+            .iter()
+            .filter(move |row| row.example.kind == kind)
     }
 }

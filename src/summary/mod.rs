@@ -32,6 +32,7 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 const BOOTSTRAPS: usize = 100;
 const STALLS: usize = 1000;
 const INCIDENTS: usize = 200;
+const RANKED: usize = 20;
 
 #[derive(Default)]
 pub(crate) struct Collector {
@@ -202,6 +203,9 @@ impl Collector {
                     count: occurrences.count,
                     lines: occurrences.first.iter().map(ToString::to_string).collect(),
                 });
+        let rankings = [("client", &self.clients), ("resource", &self.resources)];
+        let inexact = rankings.map(|(noun, ranking)| verdict::inexact(noun, ranking.forgotten));
+        let (clients, resources) = (self.clients.len() as u64, self.resources.len() as u64);
         let mut summary = proto::Summary {
             format_version: FORMAT_VERSION,
             inputs,
@@ -226,8 +230,8 @@ impl Collector {
                 .collect(),
             attribution: side.attribution.shares(),
             slowest: self.slowest.into_list(),
-            clients: self.clients.top(20),
-            resources: self.resources.top(20),
+            clients: self.clients.top(RANKED),
+            resources: self.resources.top(RANKED),
             records: Some(proto::Records {
                 read: tally.read(),
                 used: tally.used,
@@ -247,6 +251,23 @@ impl Collector {
             .incidents
             .sort_by_key(|incident| units::instant(&incident.start));
         summary.verdict = verdict::write(&summary, &etcd_shares, &self.incidents);
+        summary.verdict.extend(inexact.into_iter().flatten());
+        #[rustfmt::skip]
+        let lists = [
+            ("bootstraps", self.totals.bootstraps, summary.bootstraps.len()),
+            ("stalls", self.totals.stalls, summary.stalls.len()),
+            ("slow_periods", side.clock.stretches, summary.slow_periods.len()),
+            ("clients", clients, summary.clients.len()),
+            ("resources", resources, summary.resources.len()),
+            ("incidents", self.totals.incidents, summary.incidents.len()),
+        ];
+        let omissions = lists
+            .into_iter()
+            .map(|(list, all, listed)| proto::Omission {
+                list: list.to_owned(),
+                count: all - listed as u64,
+            });
+        summary.omissions = omissions.filter(|omission| omission.count > 0).collect();
         summary
     }
 }

@@ -10,39 +10,71 @@ use crate::model::finding::PlacedOperation;
 use crate::model::process::Component;
 use crate::model::time::Nanos;
 
-/// Clients name themselves, so there can be any number. Later ones share a row.
-const NAMES: usize = 1000;
+/// Clients name themselves, so there can be any number. This many are counted at a time.
+pub(super) const NAMES: usize = 2000;
 const NAME_BYTES: usize = 80;
-pub(crate) const OTHERS: &str = "(others)";
 
+/// When it is full, it forgets the rarer half of its names. A name thereby loses at most one
+/// operation in `NAMES / 2` of all, so a frequent one is found wherever it begins.
 #[derive(Default)]
-pub(super) struct Ranking(HashMap<String, (u64, Nanos)>);
+pub(super) struct Ranking {
+    rows: HashMap<String, Row>,
+    /// No forgotten name had more operations than this.
+    pub forgotten: u64,
+}
+
+struct Row {
+    operations: u64,
+    /// What it may have had before it was last forgotten.
+    uncounted: u64,
+    slowest: Nanos,
+}
 
 impl Ranking {
     pub fn add(&mut self, name: Option<&str>, placed: &PlacedOperation) {
-        let Some(name) = name.map(row_name) else {
+        if let Some(name) = name {
+            self.count(row_name(name), placed.operation.duration());
+        }
+    }
+
+    fn count(&mut self, name: &str, duration: Nanos) {
+        if let Some(row) = self.rows.get_mut(name) {
+            row.operations += 1;
+            row.slowest = duration.max(row.slowest);
             return;
+        }
+        // Forgetting the others tells nothing new of this name.
+        let row = Row {
+            operations: 1,
+            uncounted: self.forgotten,
+            slowest: duration,
         };
-        let is_full = self.0.len() >= NAMES;
-        let (operations, slowest) = match self.0.get_mut(name) {
-            Some(row) => row,
-            None => self
-                .0
-                .entry(if is_full { OTHERS } else { name }.to_owned())
-                .or_default(),
-        };
-        *operations += 1;
-        *slowest = placed.operation.duration().max(*slowest);
+        if self.rows.len() == NAMES {
+            let most = |row: &Row| row.operations + row.uncounted;
+            let mut counts: Vec<_> = self.rows.values().map(most).collect();
+            let median = *counts.select_nth_unstable(NAMES / 2).1;
+            self.rows.retain(|_, row| most(row) > median);
+            self.forgotten = self.forgotten.max(median);
+        }
+        self.rows.insert(name.to_owned(), row);
+    }
+
+    /// The names that are counted now.
+    pub fn len(&self) -> usize {
+        self.rows.len()
     }
 
     pub fn top(self, length: usize) -> Vec<Count> {
-        let mut rows: Vec<_> = self.0.into_iter().collect();
-        rows.sort_by_cached_key(|(name, row)| (Reverse(*row), name.clone()));
+        let mut rows: Vec<_> = self.rows.into_iter().collect();
+        rows.sort_by_cached_key(|(name, row)| {
+            (Reverse((row.operations, row.slowest)), name.clone())
+        });
         let rows = rows.into_iter().take(length);
-        rows.map(|(name, (operations, slowest))| Count {
+        rows.map(|(name, row)| Count {
             name,
-            operations,
-            slowest_ms: milliseconds(slowest),
+            operations: row.operations,
+            slowest_ms: milliseconds(row.slowest),
+            uncounted: row.uncounted,
         })
         .collect()
     }
@@ -58,5 +90,38 @@ pub(crate) fn client_of(placed: &PlacedOperation) -> Option<&str> {
         (Some(_), _) => placed.operation.client(),
         (None, Some(Component::Apiserver)) => Some("(internal)"),
         (None, _) => Some(&placed.process.service),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(12))]
+
+        #[test]
+        fn true_counts_lie_within_the_stated_bounds(seed: u64, names in 1..20_000_u32) {
+            let (mut ranking, mut random) = (Ranking::default(), fastrand::Rng::with_seed(seed));
+            let (mut truth, total) = (HashMap::<String, u64>::default(), 20_000);
+            for _ in 0..total {
+                let bound = random.u32(..names);
+                let name = random.u32(..=bound).to_string();
+                ranking.count(&name, 0);
+                *truth.entry(name).or_default() += 1;
+                assert!(ranking.len() <= NAMES);
+            }
+            let forgotten = ranking.forgotten;
+            assert!(forgotten <= total / (NAMES as u64 / 2));
+            assert_eq!(forgotten == 0, truth.len() <= NAMES);
+            for row in ranking.top(NAMES) {
+                let bounds = row.operations..=row.operations + row.uncounted;
+                assert!(bounds.contains(&truth.remove(&row.name).unwrap()));
+            }
+            assert!(truth.values().all(|count| *count <= forgotten));
+        }
     }
 }

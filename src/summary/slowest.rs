@@ -67,6 +67,15 @@ pub(crate) fn describe(
                 .map(|&part| (operations[part].start, operations[part].end())),
         )
         .collect();
+    let nodes = joined
+        .iter()
+        .chain([&top])
+        .map(|&part| operations[part].operation.nodes.len());
+    let all_parts = if tree.parts.len() < limit {
+        tree.parts.len()
+    } else {
+        nodes.sum::<usize>() - 1
+    };
     let described = proto::Operation {
         name: operation.title(),
         service: placed.process.service.clone(),
@@ -81,6 +90,7 @@ pub(crate) fn describe(
             .to_owned(),
         line: placed.position.to_string(),
         unlogged_ms: milliseconds((operation.duration() - union_length(&mut logged)).max(0)),
+        omitted_parts: (all_parts - tree.parts.len()) as u64,
         parts: tree.parts,
     };
     (described, tree.nodes)

@@ -6,6 +6,7 @@ mod trouble;
 
 use super::incidents::Digest;
 use super::proto::{Count, Finding, Share, Summary, Totals};
+use super::ranking::NAMES;
 use super::units::{between, count, duration, moment};
 use crate::model::finding::IncidentKind;
 use crate::model::process::{APISERVER, ETCD};
@@ -42,6 +43,14 @@ pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest
     verdict.extend(trouble::findings(incidents));
     verdict.extend(no_blocks(summary, &totals));
     verdict
+}
+
+/// Says that a ranking has forgotten names, each with at most `forgotten` operations.
+pub(super) fn inexact(noun: &str, forgotten: u64) -> Option<Finding> {
+    let text = format!(
+        "Slow requests named more than {NAMES} {noun}s, so the counts by {noun} are approximate: each may be too low by up to {forgotten}."
+    );
+    (forgotten > 0).then(|| finding("limit", text, None::<&str>))
 }
 
 fn finding(topic: &str, text: String, lines: impl IntoIterator<Item = impl ToString>) -> Finding {
@@ -104,7 +113,10 @@ fn leaders(counts: &[Count]) -> String {
     counts
         .iter()
         .take(3)
-        .map(|row| format!("{} ({})", row.name, row.operations))
+        .map(|row| {
+            let bound = if row.uncounted > 0 { "at least " } else { "" };
+            format!("{} ({bound}{})", row.name, row.operations)
+        })
         .collect::<Vec<_>>()
         .join(", ")
 }

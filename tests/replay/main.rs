@@ -13,6 +13,7 @@ mod harness;
 mod joins;
 mod lab;
 mod layouts;
+mod list_limits;
 #[path = "../support/logs.rs"]
 mod logs;
 mod newer_forms;

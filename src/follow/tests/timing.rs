@@ -99,3 +99,15 @@ fn logs_that_fell_silent_long_ago_are_closed_at_once() {
     let files = files.each_ref().map(|(name, text)| (&**name, &**text));
     assert_eq!(rig.sent.distinct(), replayed(&files).distinct());
 }
+
+#[test]
+fn a_record_that_comes_after_the_hold_is_counted() {
+    for (wait, late) in [(SECOND, 0), (4 * SECOND, 1)] {
+        let mut rig = Rig::new();
+        rig.append(LOG, request(START + SECOND, 1));
+        rig.run_for(wait);
+        rig.append(ETCD, etcd_record(START, 2).1);
+        rig.run_for(4 * SECOND);
+        assert_eq!(rig.merge.accounts.late, late);
+    }
+}

@@ -20,7 +20,13 @@ pub(super) fn findings(incidents: &Digest) -> Vec<Finding> {
     );
     let mut webhooks: Vec<&IncidentGroup> = incidents.of_kind(IncidentKind::Webhook).collect();
     webhooks.sort_by_key(|row| std::cmp::Reverse(row.count));
-    verdict.extend(webhooks.into_iter().take(WEBHOOKS).map(webhook));
+    webhooks.truncate(WEBHOOKS);
+    let untold = incidents.webhook_calls - webhooks.iter().map(|row| row.count).sum::<u64>();
+    verdict.extend(webhooks.into_iter().map(webhook));
+    if untold > 0 {
+        let text = format!("{} failed.", count(untold, "more webhook call"));
+        verdict.push(finding("webhook", text, None::<&str>));
+    }
     verdict.extend(incidents.of_kind(IncidentKind::Exit).map(exit));
     verdict
 }
@@ -90,9 +96,10 @@ fn webhook(row: &IncidentGroup) -> Finding {
     let error = row.example.error.as_deref().unwrap_or_default();
     let cause = error.rsplit(": ").next().unwrap_or(error);
     let (name, calls) = (&row.example.name, count(row.count, "call"));
+    let bound = if row.uncounted > 0 { "At least " } else { "" };
     cited(
         "webhook",
-        format!("{calls} to {name} failed {effect} ({cause})."),
+        format!("{bound}{calls} to {name} failed {effect} ({cause})."),
         row,
     )
 }
