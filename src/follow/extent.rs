@@ -1,5 +1,6 @@
 //! Which files a checkpoint relies on, so that the next run can tell whether a lost one mattered.
 
+use super::tail::Tail;
 use crate::model::event::{Content, Event};
 use crate::model::saved::proto::{self, Cursor, Overlap};
 use crate::model::time::Nanos;
@@ -62,19 +63,19 @@ impl Extent {
         }
     }
 
-    pub fn has_unsent(&self, progress: Overlap) -> bool {
-        self.all_files.has_unsent(progress)
-    }
-
-    pub fn save(&self, end: Cursor, is_gone: bool, progress: Overlap) -> Option<proto::Extent> {
+    pub fn save(&self, tail: &Tail, progress: Overlap) -> Option<proto::Extent> {
         self.inherited.clone().or_else(|| {
+            let end = tail.cursor();
             // A file that has only been opened is not known here yet.
             let is_entering = end.read.as_ref()?.length == 0;
+            let is_finished =
+                tail.has_finished_removed_file() && !self.all_files.has_unsent(progress);
             Some(proto::Extent {
                 oldest: self.oldest.clone(),
                 end: Some(end),
                 needs_earlier_files: is_entering || self.earlier_files.has_unsent(progress),
-                is_gone,
+                is_gone: is_finished || tail.is_loss_settled(),
+                gaps: tail.gaps.clone(),
             })
         })
     }

@@ -1,5 +1,7 @@
 //! One followed log: its bytes through a pipeline, into a queue of events in time order.
 
+mod restart;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -8,7 +10,7 @@ use super::bookmarks::{Bookmark, Bookmarks};
 use super::clock::{nanos, wall_time};
 use super::extent::Extent;
 use super::source::Source;
-use super::supply::{Break, Supply, Unreadable};
+use super::supply::{Break, Supply};
 use crate::model::event::{Content, Event};
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Origin, Place};
@@ -28,8 +30,6 @@ const UNTERMINATED: Nanos = 45 * SECOND;
 const GONE: Nanos = 10 * MINUTE;
 /// A log that was not at its end for this long may have had files that were never listed.
 const AWAY: Nanos = 10 * SECOND;
-/// Reads in which to find the end of a record, when stopping. They hold the longest.
-const LAST_READS: usize = 32;
 /// The first records wait this long for a line or a log that tells their year and zone.
 const DATING: Nanos = SECOND;
 /// Records enough to judge a container runtime's stamps by, or to restore their order.
@@ -142,66 +142,6 @@ impl Log {
             self.reach_end(now);
             accounts.unreadable(unreadable, now);
         }
-    }
-
-    /// Reads on to the end of a record, so that a stop in a backlog is not taken for damage.
-    pub fn finish_record(
-        &mut self,
-        now: Nanos,
-        shared: &mut SharedEvidence,
-        accounts: &mut Accounts,
-    ) {
-        for _ in 0..LAST_READS {
-            if self.is_closed || self.pipeline.is_between_records() {
-                break;
-            }
-            self.read_buffer(true, now, shared, accounts);
-        }
-    }
-
-    /// Whether bytes wait, in a log that has not been at its end since `moment`.
-    pub fn is_behind(&mut self, moment: Nanos) -> bool {
-        if self.is_closed || self.last_at_end >= Some(moment) {
-            return false;
-        }
-        let mut answers = (0..LAST_READS).filter_map(|_| match self.source.fill() {
-            Ok(Supply::Moving) => None,
-            answer => Some(matches!(answer, Ok(Supply::Bytes { .. }))),
-        });
-        answers.next().unwrap_or(true)
-    }
-
-    /// Counts a gap if a file that the checkpoint still needed has gone.
-    fn resume(
-        &mut self,
-        now: Nanos,
-        shared: &mut SharedEvidence,
-        accounts: &mut Accounts,
-    ) -> Result<(), Unreadable> {
-        let (Some(tail), Some(extent)) = (self.source.tail(), &mut self.extent.inherited) else {
-            self.is_resuming = false;
-            return Ok(());
-        };
-        let known = self.overlap.map_or(0, |overlap| overlap.bytes);
-        let Some(resumed) = tail.resume(extent, known)? else {
-            return Ok(());
-        };
-        if resumed.has_gap {
-            extent.is_gone = true;
-            accounts.gap(&self.name, None);
-        }
-        match resumed.known_bytes {
-            Some(bytes) => {
-                self.is_resuming = false;
-                self.set_overlap(bytes);
-            }
-            // Its files may come back, so it keeps its place.
-            None => {
-                self.reach_end(now);
-                self.close_if_gone(now, shared, accounts);
-            }
-        }
-        Ok(())
     }
 
     fn set_overlap(&mut self, bytes: u64) {
@@ -344,14 +284,7 @@ impl Log {
         let first = &self.bookmarks.first;
         // A log that could not be read again yet stays where the earlier run left it.
         let overlap = self.overlap.unwrap_or(progress);
-        let extent = self.source.tail().and_then(|tail| {
-            let is_finished = tail.has_finished_removed_file() && !self.extent.has_unsent(progress);
-            (self.extent).save(
-                tail.cursor(),
-                is_finished || tail.is_loss_settled(),
-                progress,
-            )
-        });
+        let extent = (self.source.tail()).and_then(|tail| self.extent.save(tail, progress));
         proto::Log {
             extent,
             origin: Some((&self.origin).into()),

@@ -16,6 +16,8 @@ use crate::input::Age;
 use crate::model::origin::Place;
 use crate::model::saved::proto::{Cursor, Prefix};
 
+const REMEMBERED_GAPS: usize = 16;
+
 pub(super) struct Tail {
     lister: Lister,
     segment: Option<Segment>,
@@ -32,6 +34,8 @@ pub(super) struct Tail {
     /// The cursor's file is gone, and any gap has been counted.
     is_loss_settled: bool,
     is_known_missing: bool,
+    /// The latest gaps that were counted, in the form of `Extent.gaps`.
+    pub gaps: Vec<Cursor>,
 }
 
 impl Tail {
@@ -46,6 +50,7 @@ impl Tail {
             last_whole_run: 0,
             is_loss_settled: false,
             is_known_missing: false,
+            gaps: Vec::new(),
         }
     }
 
@@ -147,6 +152,18 @@ impl Tail {
             self.cursor.run.max(self.last_whole_run).saturating_add(1)
         };
         (first..next.run).any(|run| parts.iter().all(|part| part.run != run))
+    }
+
+    /// A restart may read across a gap again.
+    fn gap_before(&mut self, entered: &Cursor) -> Break {
+        if self.gaps.contains(entered) {
+            return Break::Skip;
+        }
+        if self.gaps.len() >= REMEMBERED_GAPS {
+            self.gaps.remove(0);
+        }
+        self.gaps.push(entered.clone());
+        Break::Gap
     }
 
     fn fill_own(&mut self) -> Result<Filled, Unreadable> {
@@ -281,8 +298,14 @@ impl Tail {
                 return Ok(true);
             }
             let misses_run = read.is_some() && self.misses_run(parts, part);
+            let entered = Cursor {
+                run: part.run,
+                read: None,
+                line: 1,
+                previous: read,
+            };
             let kind = if has_lost_bytes || misses_run || is_gap(part) {
-                Break::Gap
+                self.gap_before(&entered)
             } else if self.is_loss_settled && self.segment.is_none() {
                 Break::Skip
             } else if part.run != self.cursor.run {
@@ -294,12 +317,7 @@ impl Tail {
                 self.last_whole_run = 0;
             }
             self.note_successor(parts, part);
-            self.cursor = Cursor {
-                run: part.run,
-                read: None,
-                line: 1,
-                previous: read,
-            };
+            self.cursor = entered;
             (self.segment, self.moved) = (Some(next), Some((place(part, 1), kind)));
             return Ok(true);
         }

@@ -20,5 +20,10 @@ pub(crate) fn warnings<'a>(
 
 pub(crate) fn passed_over(accounts: &Accounts) -> Option<String> {
     let files = accounts.passed_over;
-    (files > 0).then(|| format!("Passed over {}: not text, half written, or a link that leads nowhere.", count(files, "file")))
+    (files > 0).then(|| {
+        format!(
+            "Passed over {}: not text, half written, or a link that leads nowhere.",
+            count(files, "file")
+        )
+    })
 }

@@ -34,6 +34,7 @@ impl Tail {
         extent: &Extent,
         known_bytes: u64,
     ) -> Result<Option<Resumed>, Unreadable> {
+        self.gaps.clone_from(&extent.gaps);
         let end = extent.end.clone().unwrap_or_default();
         let first = (self.cursor.read.is_some().then(|| self.cursor.clone()))
             .or_else(|| extent.oldest.clone())

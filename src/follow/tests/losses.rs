@@ -27,17 +27,20 @@ impl Rig {
 }
 
 #[test]
-fn a_run_that_came_and_went_is_a_gap() {
-    for is_restarted in [false, true] {
-        let mut rig = Rig::new();
-        rig.append(&pod("0.log"), requests(0..2));
-        let checkpoint = rig.stop();
-        rig.append(&pod("2.log"), requests(4..6));
-        if is_restarted {
-            rig.start(checkpoint);
+fn a_run_that_came_and_went_is_one_gap_once() {
+    for requests in [requests, close_requests] {
+        for is_restarted in [false, true] {
+            let mut rig = Rig::new();
+            rig.append(&pod("0.log"), requests(0..2));
+            let checkpoint = rig.stop();
+            rig.append(&pod("2.log"), requests(4..6));
+            if is_restarted {
+                rig.start(checkpoint);
+            }
+            rig.run_for(4 * SECOND);
+            assert_eq!((rig.gaps(), rig.sent.len()), (1, 4 * SPANS));
+            assert_eq!((rig.gaps_after(|_| {}), rig.sent.len()), (0, 4 * SPANS));
         }
-        rig.run_for(4 * SECOND);
-        assert_eq!((rig.gaps(), rig.sent.len()), (1, 4 * SPANS));
     }
 }
 
@@ -199,5 +202,49 @@ fn rotations_in_the_hour_that_repeats_are_read_in_the_order_of_writing() {
         }
         rig.append(&pod("0.log"), &pieces[4]);
         rig.assert_whole(&pod("0.log"), &text);
+    }
+}
+
+/// The kubelet rotates, restarts and collects at random, and the follower is stopped at random.
+#[test]
+fn no_request_is_lost_without_a_gap_and_an_attentive_follower_counts_none() {
+    for seed in 0..40 {
+        let (mut rig, mut random) = (Rig::new(), fastrand::Rng::with_seed(seed));
+        let is_attentive = seed % 2 == 0;
+        let requests = [requests, close_requests][random.usize(..2)];
+        let (mut run, mut gaps, mut rotated) = (0_u64, 0, Vec::new());
+        rig.append(&pod("0.log"), requests(0..1));
+        let mut checkpoint = rig.stop();
+        for number in 1..12 {
+            let live = pod(&format!("{run}.log"));
+            if random.bool() && is_attentive {
+                rotated.push(format!("{live}.20260301-10{number:04}"));
+                rig.rename(&live, rotated.last().unwrap());
+                if rotated.len() > 2 {
+                    rig.remove(&rotated.remove(0));
+                }
+            } else if random.bool() {
+                run += 1;
+                for file in fs::read_dir(rig.path(APISERVER_FOLDER)).unwrap().flatten() {
+                    if !file
+                        .file_name()
+                        .to_string_lossy()
+                        .starts_with(&format!("{}.", run - 1))
+                    {
+                        fs::remove_file(file.path()).unwrap();
+                    }
+                }
+                rotated.clear();
+            }
+            rig.append(&pod(&format!("{run}.log")), requests(number..number + 1));
+            if is_attentive || number == 11 || random.u8(..4) == 0 {
+                rig.start(checkpoint);
+                checkpoint = rig.stop();
+                gaps += rig.gaps();
+            }
+        }
+        let is_whole = rig.sent.distinct().len() == 12 * SPANS;
+        assert!(is_whole || gaps > 0, "seed {seed}");
+        assert!(!is_attentive || gaps == 0, "seed {seed}");
     }
 }
