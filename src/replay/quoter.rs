@@ -10,6 +10,7 @@ use crate::frame::{Frame, FrameSink, Framer, Wrapper};
 use crate::input::{self, Plan, Source};
 use crate::model::excerpt::Excerpt;
 use crate::model::origin::{Place, Position};
+use crate::model::tally::Tally;
 use crate::parse::line_records::LineRecords;
 
 pub(crate) struct Quoter<'a> {
@@ -52,6 +53,8 @@ struct Search {
     lines: BTreeSet<u64>,
     on_line: LineRecords,
     found: Vec<Excerpt>,
+    /// Never reported: the first reading has counted it all.
+    tally: Tally,
 }
 
 impl Search {
@@ -95,6 +98,10 @@ impl Search {
 }
 
 impl FrameSink for Search {
+    fn tally(&mut self) -> &mut Tally {
+        &mut self.tally
+    }
+
     fn frame(&mut self, frame: Frame<'_>, _: &Wrapper<'_>, place: &Place) {
         let preceding = self.on_line.count(&frame, place);
         if self.lines.contains(&place.line) {
