@@ -136,6 +136,7 @@ impl Log {
     /// Reads one buffer, or finds that there is nothing to read.
     pub fn read(&mut self, now: Nanos, shared: &mut SharedEvidence, accounts: &mut Accounts) {
         if !self.is_resuming {
+            self.correct_overlap(accounts);
             let is_due = self.dating == Dating::Done && self.bookmarks.is_due(self.offset, now);
             self.read_buffer(is_due, now, shared, accounts);
         } else if let Err(unreadable) = self.resume(now, shared, accounts) {

@@ -34,6 +34,8 @@ pub(super) struct Tail {
     /// The cursor's file is gone, and any gap has been counted.
     is_loss_settled: bool,
     is_known_missing: bool,
+    /// The file in which an earlier run stopped, while it is still to come.
+    end_file: Option<Inode>,
     /// The latest gaps that were counted, in the form of `Extent.gaps`.
     pub gaps: Vec<Cursor>,
 }
@@ -50,6 +52,7 @@ impl Tail {
             last_whole_run: 0,
             is_loss_settled: false,
             is_known_missing: false,
+            end_file: None,
             gaps: Vec::new(),
         }
     }

@@ -69,4 +69,24 @@ impl Log {
         }
         Ok(())
     }
+
+    /// A file on the way may have gone, so the bytes that were read before are counted anew in the last.
+    pub(super) fn correct_overlap(&mut self, accounts: &mut Accounts) {
+        let (Some(extent), Some(overlap)) = (&self.extent.inherited, self.overlap) else {
+            return;
+        };
+        let read = extent.end.as_ref().and_then(|end| end.read.as_ref());
+        let length = read.map_or(0, |read| read.length);
+        if self
+            .source
+            .tail()
+            .is_some_and(|tail| tail.enters_end_file())
+            && overlap.bytes > length
+        {
+            if extent.needs_earlier_files {
+                accounts.gap(&self.name, None);
+            }
+            self.set_overlap(length);
+        }
+    }
 }

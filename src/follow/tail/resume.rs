@@ -29,6 +29,12 @@ impl Tail {
         }
     }
 
+    /// True once: when it is about to read the file in which the earlier run stopped.
+    pub fn enters_end_file(&mut self) -> bool {
+        let held = self.held();
+        self.end_file.take_if(|end| Some(*end) == held).is_some()
+    }
+
     fn try_resume(
         &mut self,
         extent: &Extent,
@@ -49,7 +55,10 @@ impl Tail {
         let end_length = end.read.as_ref().map_or(0, |read| read.length);
         let known_bytes = match (first_part, end_part) {
             _ if parts.is_empty() => None,
-            (Some(_), Some(_)) => Some(known_bytes),
+            (Some(first), Some(end)) => {
+                self.end_file = (first != end).then_some(end.inode);
+                Some(known_bytes)
+            }
             (Some(_), None) => Some(known_bytes.saturating_sub(end_length)),
             (None, Some(part)) if !has_lost => {
                 self.segment = Some(Segment::open(&part.path).map_err(at(&part.path))?);
