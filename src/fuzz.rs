@@ -15,9 +15,9 @@ use crate::summary::Collector;
 
 /// Any log: the chunking changes no event, and both layouts give sound traces.
 pub fn log(bytes: &[u8]) {
-    let (events, tally) = read(bytes, usize::MAX);
-    assert_eq!(events, read(bytes, 1 + bytes.len() % 97).0);
-    assemble(events, tally);
+    let (whole, tally) = events(bytes, usize::MAX);
+    assert_eq!(whole, events(bytes, 1 + bytes.len() % 97).0);
+    assemble(whole, tally);
 }
 
 /// The lines of Kubernetes blocks, without the prefixes that are hard to hit by chance.
@@ -30,7 +30,7 @@ pub fn block(bytes: &[u8]) {
         };
         [klog, b"Trace[7]: ", line, b"\n"]
     });
-    let (events, tally) = read(&prefixed.collect::<Vec<_>>().concat(), usize::MAX);
+    let (events, tally) = events(&prefixed.collect::<Vec<_>>().concat(), usize::MAX);
     assemble(events, tally);
 }
 
@@ -40,7 +40,7 @@ pub fn etcd(bytes: &[u8]) {
     let whole = bytes
         .split(|byte| *byte == b'\n')
         .flat_map(|line| [head, line, b"\n"]);
-    let (events, tally) = read(&whole.collect::<Vec<_>>().concat(), usize::MAX);
+    let (events, tally) = events(&whole.collect::<Vec<_>>().concat(), usize::MAX);
     assemble(events, tally);
 }
 
@@ -54,7 +54,8 @@ pub fn input(bytes: &[u8]) {
     }
 }
 
-fn read(bytes: &[u8], chunk_length: usize) -> (Vec<Event>, Tally) {
+/// The events of a log that arrives in chunks of this length.
+pub(crate) fn events(bytes: &[u8], chunk_length: usize) -> (Vec<Event>, Tally) {
     let first_place = Place {
         file: "log".into(),
         line: 1,

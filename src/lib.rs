@@ -33,6 +33,7 @@ mod checkpoint;
 mod cli;
 #[cfg(feature = "cli")]
 mod compare;
+mod component;
 mod error;
 #[cfg(feature = "cli")]
 mod export;
@@ -52,6 +53,8 @@ mod report;
 #[cfg(feature = "sdk")]
 mod sdk;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 #[cfg(feature = "sdk")]
 pub use {opentelemetry, opentelemetry_sdk};

@@ -5,6 +5,7 @@ mod live;
 use crate::frame::Framer;
 use crate::model::event::Event;
 use crate::model::origin::{Origin, Place};
+
 use crate::model::tally::Tally;
 use crate::model::time::Nanos;
 use crate::parse::clock::{self, Clock, SharedEvidence, TimeFlags};
@@ -83,7 +84,12 @@ impl Pipeline {
     }
 
     pub fn has_found_date(&self) -> bool {
-        clock::first_date(&self.parser.records).is_some()
+        clock::first_date(self.parser.records.iter()).is_some()
+    }
+
+    /// Whether a waiting record is from a component of the cluster.
+    pub fn is_of_cluster(&self) -> bool {
+        self.parser.records.iter().any(clock::is_of_cluster)
     }
 
     pub fn share_evidence(&self, shared: &mut SharedEvidence) {
@@ -99,6 +105,7 @@ impl Pipeline {
         // The first look ahead is the longest, and its room is not needed again.
         let waiting = self.waiting();
         self.parser.records.shrink_to(2 * waiting);
+        self.parser.settle_membership(shared.has_cluster, tally);
         self.clock.settle(&mut self.parser.records, shared, tally)
     }
 }

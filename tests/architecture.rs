@@ -5,8 +5,15 @@ use std::fs;
 use regex::Regex;
 
 /// The modules that must not reach the world outside.
-const CORE: [&str; 7] = [
-    "model", "frame", "parse", "pipeline", "assemble", "layout", "summary",
+const CORE: [&str; 8] = [
+    "model",
+    "component",
+    "frame",
+    "parse",
+    "pipeline",
+    "assemble",
+    "layout",
+    "summary",
 ];
 
 /// The top-level module and the text of each source file.
@@ -67,5 +74,20 @@ fn the_core_touches_no_file_clock_thread_or_socket() {
             None,
             "in {module}"
         );
+    }
+}
+
+#[test]
+fn the_engines_name_no_component() {
+    let one = Regex::new(r#"component::\{?(apiserver|etcd)|"kube-(apiserver|scheduler)""#).unwrap();
+    for (module, text) in sources() {
+        if ["frame", "parse", "pipeline", "assemble", "layout"].contains(&module.as_str()) {
+            let code = text.split("#[cfg(test)]").next().unwrap();
+            assert_eq!(
+                one.find(code).map(|found| found.as_str()),
+                None,
+                "in {module}"
+            );
+        }
     }
 }

@@ -3,27 +3,22 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::phases::{Mark, Progress};
-use crate::model::event::{Event, Marker, Note};
+use super::phases::{Mark, Phases};
+use crate::model::component::{BootRules, BootSoFar, Component, Sign};
+use crate::model::event::Event;
 use crate::model::finding::{Boot, Milestone, Outcome};
 use crate::model::id::Id;
 use crate::model::limits::{BOOTS, MARKS};
+use crate::model::marker::{BEGIN, CACHE_AWAITED, CACHE_SYNCED, FATAL, Marker, Note, STOPPING};
 use crate::model::operation::Timing;
-use crate::model::process::{Component, Process, RunKey};
+use crate::model::process::{Process, RunKey};
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::{HOUR, MINUTE, Nanos, SECOND};
+use crate::model::time::{MINUTE, Nanos, SECOND};
 
 /// A weaker sign of readiness is taken if no better one follows within this time.
 const BETTER_SIGN: Nanos = 2 * SECOND;
-/// Lines that also have everyday causes show readiness only this soon after the boot's last sign.
-const STILL_BOOTING: Nanos = 30 * SECOND;
-/// With several apiservers, any one's start or stop changes the endpoints.
-const STILL_BOOTING_AMONG_PEERS: Nanos = 5 * SECOND;
 /// A boot that has been silent for longer says nothing of one that starts now.
 const SILENCE: Nanos = 5 * MINUTE;
-/// The first version that logs `allocated clusterIPs` in every real log at hand.
-const LOGS_CLUSTER_IP: u32 = 25;
-const LOGS_GROUP_VERSIONS: u32 = 26;
 
 pub(super) enum BootChange {
     /// `beside` are the other boots that are visibly under way.
@@ -44,20 +39,21 @@ struct Beginning {
 
 struct OpenBoot {
     id: Id,
-    component: Component,
+    component: &'static Component,
+    rules: &'static BootRules,
     process: Arc<Process>,
     first: Mark,
     last_sign: Mark,
-    progress: Progress,
-    /// Whether it found an empty cluster. Some signs of readiness hold only then.
-    is_first_boot: bool,
+    phases: Phases,
+    /// The markers so far. One that ends a phase is here only once it has.
+    seen: Vec<&'static Marker>,
     ready_unless_bettered: Option<Mark>,
     awaited: Vec<(String, Nanos)>,
     cache_syncs: Vec<Milestone>,
 }
 
 enum Ending {
-    Ready(Mark, Timing),
+    Ready(Mark),
     Failed(Mark, Timing, String),
     Silent,
 }
@@ -94,7 +90,7 @@ impl Boots {
             time: event.logged,
             position: event.position.clone(),
         };
-        if note.marker == Marker::Begin {
+        if note.is(&BEGIN) {
             if self.beginnings.len() == BOOTS {
                 self.beginnings.remove(0);
             }
@@ -105,16 +101,12 @@ impl Boots {
             });
         }
         // Wait for the instance, which tells a restart from a second server.
-        if note.marker != Marker::Begin
-            || event.process.version.is_some()
-            || event.process.instance.is_some()
-        {
+        if !note.is(&BEGIN) || event.process.version.is_some() || event.process.instance.is_some() {
             self.identify(&event.process);
         }
         let Some(index) = self.open.iter().position(|boot| boot.process.key == key) else {
-            if matches!(note.marker, Marker::PriorityClasses | Marker::ClientServing)
-                && !self.finished.contains(&key)
-            {
+            let late_line = note.component.and_then(|one| one.boot.as_ref()?.late_line);
+            if late_line == Some(note.marker) && !self.finished.contains(&key) {
                 tally.note(Problem::MissingBootStart, &event.position);
                 self.remember(key);
             }
@@ -122,6 +114,9 @@ impl Boots {
         };
         let boot = &mut self.open[index];
         boot.process = event.process.clone();
+        if note.component != Some(boot.component) {
+            return true;
+        }
         let ending = boot.note(note, mark);
         let is_in_boot = !matches!(ending, Some(Ending::Silent));
         if let Some(ending) = ending {
@@ -139,7 +134,12 @@ impl Boots {
     }
 
     fn identify(&mut self, process: &Arc<Process>) {
-        let Some(component) = process.component else {
+        let Some(
+            component @ Component {
+                boot: Some(rules), ..
+            },
+        ) = process.component
+        else {
             return;
         };
         let Some(index) = self
@@ -169,11 +169,12 @@ impl Boots {
         self.open.push(OpenBoot {
             id,
             component,
+            rules,
             process: process.clone(),
             first: mark.clone(),
             last_sign: mark,
-            progress: Progress::new(component),
-            is_first_boot: false,
+            phases: Phases::new(rules),
+            seen: Vec::new(),
             ready_unless_bettered: None,
             awaited: Vec::new(),
             cache_syncs: Vec::new(),
@@ -197,115 +198,76 @@ impl Boots {
 
 impl OpenBoot {
     fn note(&mut self, note: &Note, mark: Mark) -> Option<Ending> {
-        let has_peers = note.marker == Marker::EndpointsReset && note.subject.contains(' ');
-        let patience = if has_peers {
-            STILL_BOOTING_AMONG_PEERS
-        } else {
-            STILL_BOOTING
-        };
-        let is_soon = mark.time - self.last_sign.time <= patience;
-        let has_run_hooks = self.progress.has(Marker::PriorityClasses);
-        let mut is_sign = self.progress.mark(note.marker, mark.clone());
-        match (note.marker, self.component) {
-            (Marker::ClusterIp, Component::Apiserver) if note.subject == "default/kubernetes" => {
-                return Some(Ending::Ready(mark, Timing::Exact));
+        let sign = (self.rules.readiness)(&self.so_far(mark.time), note);
+        let mut is_progress = self.phases.mark(note.marker, mark.clone());
+        if (is_progress || !self.phases.ends_a_phase(note.marker))
+            && !self.seen.contains(&note.marker)
+        {
+            self.seen.push(note.marker);
+        }
+        match sign {
+            Sign::Ready => return Some(Ending::Ready(mark)),
+            Sign::Over => return Some(Ending::Silent),
+            Sign::ProbablyReady => self.ready_unless_bettered = Some(mark.clone()),
+            Sign::StillBooting => is_progress = true,
+            Sign::CallFailed { is_still_booting } => {
+                self.phases.count_failure(mark.time);
+                is_progress = is_still_booting;
             }
-            // The line also reports an apiserver taking itself out, at its start and at its stop.
-            (Marker::EndpointsReset, Component::Apiserver) if is_soon && has_run_hooks => {
-                let mut addresses = note.subject.split_ascii_whitespace();
-                if addresses.any(|address| {
-                    self.process
-                        .instance
-                        .as_ref()
-                        .is_none_or(|own| own == address)
-                }) {
-                    return Some(Ending::Ready(mark, Timing::Exact));
-                }
-            }
-            (Marker::FirstWrite, Component::Apiserver)
-                if note.subject.starts_with("rolebindings.") =>
-            {
-                let is_best_sign = self
-                    .process
-                    .minor_version()
-                    .is_some_and(|minor| minor < LOGS_CLUSTER_IP);
-                if is_soon && self.is_first_boot && is_best_sign {
-                    self.ready_unless_bettered = Some(mark.clone());
-                }
-            }
-            (Marker::ClientServing, Component::Etcd) => {
-                return Some(Ending::Ready(mark, Timing::Exact));
-            }
-            (Marker::Published, Component::Etcd) if is_sign => {
-                self.ready_unless_bettered = Some(mark.clone())
-            }
-            (Marker::LeaseAcquired, Component::ControllerManager | Component::Scheduler) => {
-                return Some(Ending::Ready(mark, Timing::Exact));
-            }
-            (Marker::Stopping, _) => return Some(Ending::Silent),
-            (Marker::Fatal | Marker::UnstampedFatal, _) => {
-                // By now it may have been ready unseen, and died of something else.
-                if has_run_hooks && !note.detail.contains("PostStartHook") {
-                    return Some(Ending::Silent);
-                }
-                let timing = if note.marker == Marker::Fatal {
+            Sign::Nothing if note.is(&STOPPING) => return Some(Ending::Silent),
+            Sign::Nothing if note.is_fatal() => {
+                let timing = if note.is(&FATAL) {
                     Timing::Exact
                 } else {
                     Timing::Inferred
                 };
                 return Some(Ending::Failed(mark, timing, note.detail.clone()));
             }
-            (Marker::PriorityClassCreated, _) => self.is_first_boot = true,
-            (Marker::EtcdRefused | Marker::EtcdSilent | Marker::EtcdUnusable, _) => {
-                self.progress.count_etcd_failure(mark.time);
-                is_sign = !has_run_hooks;
-            }
-            (Marker::ElectionStarted | Marker::LeaseUnreadable, _) => is_sign = true,
-            (Marker::CacheAwaited, _) if self.awaited.len() < MARKS => {
-                self.awaited.push((note.subject.clone(), mark.time))
-            }
-            (Marker::CacheSynced, _) if self.cache_syncs.len() < MARKS => {
-                let awaited = self
-                    .awaited
-                    .iter()
-                    .position(|(cache, _)| *cache == note.subject);
-                let waited = awaited.map(|index| mark.time - self.awaited.remove(index).1);
-                let name = format!("cache synced: {}", note.subject);
-                self.cache_syncs.push(Milestone {
-                    name,
-                    time: mark.time,
-                    waited,
-                    position: mark.position.clone(),
-                });
-            }
-            _ => {}
+            Sign::Nothing => self.note_cache(note, &mark),
         }
-        if is_sign && mark.time >= self.last_sign.time {
+        if is_progress && mark.time >= self.last_sign.time {
             self.last_sign = mark;
         }
         None
     }
 
+    fn note_cache(&mut self, note: &Note, mark: &Mark) {
+        if note.is(&CACHE_AWAITED) && self.awaited.len() < MARKS {
+            self.awaited.push((note.subject.clone(), mark.time));
+        } else if note.is(&CACHE_SYNCED) && self.cache_syncs.len() < MARKS {
+            let awaited = self
+                .awaited
+                .iter()
+                .position(|(cache, _)| *cache == note.subject);
+            self.cache_syncs.push(Milestone {
+                name: format!("cache synced: {}", note.subject),
+                time: mark.time,
+                waited: awaited.map(|index| mark.time - self.awaited.remove(index).1),
+                position: mark.position.clone(),
+            });
+        }
+    }
+
+    fn so_far(&self, now: Nanos) -> BootSoFar<'_> {
+        BootSoFar {
+            process: &self.process,
+            seen: &self.seen,
+            silence: now - self.last_sign.time,
+        }
+    }
+
     /// When to stop waiting for another sign.
     fn deadline(&self) -> Nanos {
-        if let Some(mark) = &self.ready_unless_bettered {
-            return mark.time + BETTER_SIGN;
+        let last = self.last_sign.time;
+        match &self.ready_unless_bettered {
+            Some(mark) => mark.time + BETTER_SIGN,
+            None => last + (self.rules.patience)(&self.so_far(last)),
         }
-        self.last_sign.time
-            + match self.component {
-                // The slowest start-up hook gives up after a minute.
-                Component::Apiserver if self.progress.has(Marker::Serving) => 2 * MINUTE,
-                Component::Apiserver => 10 * MINUTE,
-                // Loading a large database is slow and silent.
-                Component::Etcd => HOUR,
-                // One that cannot reach the API says so every few seconds; a standby says nothing.
-                Component::ControllerManager | Component::Scheduler => MINUTE,
-            }
     }
 
     fn finish(mut self, ending: Ending) -> Boot {
         let (outcome, mut end, timing, last_words) = match (ending, self.ready_unless_bettered) {
-            (Ending::Ready(mark, timing), _) => (Outcome::Ready, mark, timing, None),
+            (Ending::Ready(mark), _) => (Outcome::Ready, mark, Timing::Exact, None),
             (Ending::Failed(mark, timing, words), _) => {
                 (Outcome::Failed, mark, timing, Some(words))
             }
@@ -315,11 +277,7 @@ impl OpenBoot {
         let start = self.first.time;
         // Back ends take a span with no length for a damaged one.
         end.time = end.time.max(start + 1);
-        let is_old = self
-            .process
-            .minor_version()
-            .is_some_and(|minor| minor < LOGS_GROUP_VERSIONS);
-        let unmarked = is_old.then_some(Marker::GroupVersion);
+        let minor_version = self.process.minor_version();
         self.cache_syncs
             .retain(|sync| (start..=end.time).contains(&sync.time));
         Boot {
@@ -334,8 +292,8 @@ impl OpenBoot {
             first_line: self.first.position,
             last_line: end.position.clone(),
             phases: self
-                .progress
-                .tile(start, end, outcome == Outcome::Ready, unmarked),
+                .phases
+                .tile(start, end, outcome == Outcome::Ready, minor_version),
             cache_syncs: self.cache_syncs,
         }
     }

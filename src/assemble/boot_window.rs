@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::burst::QUIET;
-use crate::model::event::{Event, Marker, Note};
+use crate::model::component::{Component, Tier};
+use crate::model::event::Event;
 use crate::model::finding::{Boot, BootWindow, Bootstrap, Milestone, Observer, Outcome};
 use crate::model::id::Id;
 use crate::model::limits::{BOOTS, MARKS};
-use crate::model::process::{Component, Process, RunKey};
+use crate::model::marker::Note;
+use crate::model::process::{Process, RunKey};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos, SECOND};
 
@@ -15,15 +17,6 @@ const SETTLING: Nanos = 10 * MINUTE;
 /// The kubelet's longest pause in a crash loop.
 const RETRY_AFTER_FAILURE: Nanos = 5 * MINUTE;
 const FOLLOWS_ON: Nanos = MINUTE;
-
-/// Resources whose first write shows an add-on or a workload arriving.
-const FIRST_WRITES: [(&str, &str); 5] = [
-    ("deployments.apps", "first Deployment"),
-    ("daemonsets.apps", "first DaemonSet"),
-    ("replicasets.apps", "first ReplicaSet"),
-    ("statefulsets.apps", "first StatefulSet"),
-    ("jobs.batch", "first Job"),
-];
 
 struct OpenWindow {
     booting: Vec<Arc<Process>>,
@@ -186,10 +179,11 @@ impl OpenWindow {
             return false;
         }
         let follows = |boot: &Boot| {
-            let wait = match (boot.outcome, boot.component, process.component) {
+            let wait = match (boot.outcome, boot.component.tier, process.tier()) {
                 (Outcome::Failed, ..) => RETRY_AFTER_FAILURE,
-                (Outcome::Unknown, ..) | (_, Component::Etcd, _) => FOLLOWS_ON,
-                (_, _, Some(Component::ControllerManager | Component::Scheduler)) => FOLLOWS_ON,
+                (Outcome::Unknown, ..) | (_, Tier::Store, _) | (_, _, Some(Tier::Controller)) => {
+                    FOLLOWS_ON
+                }
                 _ => 0,
             };
             start <= boot.end + wait
@@ -212,8 +206,8 @@ impl OpenWindow {
             .unwrap_or(Nanos::MIN)
     }
 
-    /// The last moment that can belong to this boot window. It is the end of a whole second, because
-    /// the reach of a log is reported by the second.
+    /// The last moment that can belong to this boot window. It is the end of a whole second,
+    /// because heartbeats come once a second.
     fn cutoff(&self) -> Nanos {
         let end = self.bootstrap.as_ref().map(|bootstrap| bootstrap.end);
         let end = end
@@ -263,18 +257,5 @@ fn seal(mut boots: Vec<Boot>) -> Bootstrap {
 }
 
 fn milestone(note: &Note) -> Option<String> {
-    match (note.marker, note.subject.as_str()) {
-        (Marker::ClusterIp, "default/kubernetes") => None,
-        (Marker::ClusterIp, service) => Some(format!("Service {service}")),
-        (Marker::FirstWrite, resource) => {
-            let named = FIRST_WRITES
-                .iter()
-                .find(|(known, _)| *known == resource)
-                .map(|(_, name)| (*name).to_owned());
-            let is_custom = resource.matches('.').count() >= 2 && !resource.ends_with(".k8s.io");
-            named.or_else(|| is_custom.then(|| format!("first {resource}")))
-        }
-        (Marker::LeaseAcquired, lease) => Some(format!("lease {lease} acquired")),
-        _ => None,
-    }
+    note.marker.milestone?(&note.subject)
 }

@@ -26,6 +26,8 @@ struct Group {
 
 #[derive(Default)]
 pub(super) struct Bursts {
+    /// Whether these are the operations of logs that are not the cluster's own.
+    pub is_unrelated: bool,
     groups: VecDeque<Group>,
     /// The groups before this one have been joined whole.
     unjoined: usize,
@@ -108,14 +110,15 @@ impl Bursts {
         self.operations -= group.operations.len();
         group.join(observer);
         self.bytes -= group.bytes;
-        let stalls = stall::find(&group.operations);
-        observer.burst(
-            &Burst {
-                operations: group.operations,
-                stalls,
-            },
-            window_open,
-        );
+        let mut burst = Burst {
+            operations: group.operations,
+            stalls: Vec::new(),
+        };
+        if self.is_unrelated {
+            return observer.unrelated(&burst);
+        }
+        burst.stalls = stall::find(&burst.operations);
+        observer.burst(&burst, window_open);
     }
 }
 

@@ -4,15 +4,16 @@ mod saved;
 
 use std::collections::HashSet;
 
-use crate::model::event::{Event, Marker, Note};
+use crate::model::event::Event;
 use crate::model::finding::{Incident, IncidentKind, Observer};
 use crate::model::id::Id;
 use crate::model::limits::MARKS;
+use crate::model::marker::{Moment, Note};
 use crate::model::operation::Timing;
 use crate::model::process::RunKey;
 use crate::model::span::Attributes;
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::{MINUTE, Nanos, SECOND};
+use crate::model::time::{MINUTE, Nanos};
 
 /// No group of lines is held longer than this.
 const LONGEST: Nanos = 10 * MINUTE;
@@ -30,55 +31,21 @@ pub(super) struct Incidents {
 }
 
 impl Incidents {
-    pub fn note(
-        &mut self,
-        event: &Event,
-        note: &Note,
-        is_in_boot: bool,
-        is_settling: bool,
-        tally: &mut Tally,
-    ) {
-        let (kind, name, quiet) = match note.marker {
-            Marker::WebhookFailedOpen | Marker::WebhookFailedClosed => (
-                IncidentKind::Webhook,
-                ["webhook ", &note.subject].concat(),
-                LONGEST,
-            ),
-            Marker::GroupVersion if is_settling => (
-                IncidentKind::Install,
-                format!("install {}", note.subject),
-                30 * SECOND,
-            ),
-            Marker::EtcdRefused => (
-                IncidentKind::EtcdUnreachable,
-                "etcd refuses connections".into(),
-                MINUTE,
-            ),
-            Marker::EtcdSilent => (
-                IncidentKind::EtcdUnreachable,
-                "etcd does not answer".into(),
-                MINUTE,
-            ),
-            Marker::EtcdUnusable => (
-                IncidentKind::EtcdUnreachable,
-                "cannot connect to etcd".into(),
-                MINUTE,
-            ),
-            Marker::ElectionStarted | Marker::LeaderElected | Marker::LeaderElectedRoughly
-                if !is_in_boot && !note.subject.is_empty() =>
-            {
-                (IncidentKind::Election, "leader election".into(), MINUTE)
-            }
-            Marker::SlowSync => (IncidentKind::SlowSync, "slow fdatasync".into(), 0),
-            Marker::Compaction => (IncidentKind::Compaction, "compaction".into(), 0),
-            Marker::Defragmentation => (IncidentKind::Defragmentation, "defragmentation".into(), 0),
-            Marker::Fatal if !is_in_boot => (IncidentKind::Exit, "fatal error".into(), 0),
-            Marker::UnstampedFatal if !is_in_boot && note.detail.starts_with("panic") => {
-                (IncidentKind::Exit, "fatal error".into(), 0)
-            }
-            _ => return,
+    pub fn note(&mut self, event: &Event, note: &Note, moment: Moment, tally: &mut Tally) {
+        let rule = note.marker.incident.as_ref();
+        let Some(rule) = rule.filter(|rule| (rule.applies)(note, moment)) else {
+            return;
         };
-        let attributes = attributes(note);
+        let fill = |text: &str| match text.strip_suffix("{}") {
+            Some(front) => [front, &note.subject].concat(),
+            None => text.to_owned(),
+        };
+        let name = fill(rule.name);
+        let attributes = rule
+            .attributes
+            .iter()
+            .map(|(key, value)| (*key, fill(value).into()));
+        let attributes: Attributes<'static> = attributes.collect();
         let is_same = |open: &OpenIncident| {
             open.incident.process.key == event.process.key
                 && open.incident.name == name
@@ -87,8 +54,8 @@ impl Incidents {
         };
         let index = match self.open.iter().position(is_same) {
             Some(index) => index,
-            None if kind == IncidentKind::Install
-                && (!self.is_new_group(event, note) || is_in_boot) =>
+            None if rule.kind == IncidentKind::Install
+                && (!self.is_new_group(event, note) || moment.is_in_boot) =>
             {
                 return;
             }
@@ -96,8 +63,27 @@ impl Incidents {
                 return tally.note(Problem::MarksFull, &event.position);
             }
             None => {
+                let is_exact = note.took > 0 || (rule.is_exact && rule.ends_with.is_none());
+                let incident = Incident {
+                    id: Id::of("incident").id(event.id).finish(),
+                    kind: rule.kind,
+                    name,
+                    start: event.logged - note.took,
+                    end: event.logged,
+                    // First line to last says when something was seen, not how long it lasted.
+                    timing: if is_exact {
+                        Timing::Exact
+                    } else {
+                        Timing::Inferred
+                    },
+                    count: 0,
+                    error: None,
+                    attributes,
+                    process: event.process.clone(),
+                    position: event.position.clone(),
+                };
                 self.open.push(OpenIncident {
-                    incident: begin(kind, name, event, note),
+                    incident,
                     closes: 0,
                 });
                 self.open.len() - 1
@@ -106,19 +92,15 @@ impl Incidents {
         let OpenIncident { incident, closes } = &mut self.open[index];
         incident.end = incident.end.max(event.logged);
         incident.count += 1;
-        *closes = (incident.end + quiet).min(incident.start + LONGEST);
-        match note.marker {
-            Marker::LeaderElected | Marker::LeaderElectedRoughly => {
-                incident
-                    .attributes
-                    .push(("etcd.leader", note.detail.clone().into()));
-                *closes = incident.end;
-                if note.marker == Marker::LeaderElected && incident.count > 1 {
-                    incident.timing = Timing::Exact;
-                }
+        *closes = (incident.end + rule.quiet).min(incident.start + LONGEST);
+        if let Some(key) = rule.ends_with {
+            incident.attributes.push((key, note.detail.clone().into()));
+            *closes = incident.end;
+            if rule.is_exact && incident.count > 1 {
+                incident.timing = Timing::Exact;
             }
-            _ if !note.detail.is_empty() => incident.error = Some(note.detail.clone()),
-            _ => {}
+        } else if !note.detail.is_empty() {
+            incident.error = Some(note.detail.clone());
         }
     }
 
@@ -137,42 +119,5 @@ impl Incidents {
             && self
                 .known_groups
                 .insert((event.process.key, note.subject.clone()))
-    }
-}
-
-fn attributes(note: &Note) -> Attributes<'static> {
-    let subject = || note.subject.clone().into();
-    match note.marker {
-        Marker::WebhookFailedOpen => vec![
-            ("webhook", subject()),
-            ("retrace.webhook.failed", "open".into()),
-        ],
-        Marker::WebhookFailedClosed => vec![
-            ("webhook", subject()),
-            ("retrace.webhook.failed", "closed".into()),
-        ],
-        Marker::GroupVersion => vec![("api-group", subject())],
-        _ => Vec::new(),
-    }
-}
-
-fn begin(kind: IncidentKind, name: String, event: &Event, note: &Note) -> Incident {
-    Incident {
-        id: Id::of("incident").id(event.id).finish(),
-        kind,
-        name,
-        start: event.logged - note.took,
-        end: event.logged,
-        // First line to last says when something was seen, not how long it lasted.
-        timing: if note.took > 0 || note.marker == Marker::Fatal {
-            Timing::Exact
-        } else {
-            Timing::Inferred
-        },
-        count: 0,
-        error: None,
-        attributes: attributes(note),
-        process: event.process.clone(),
-        position: event.position.clone(),
     }
 }

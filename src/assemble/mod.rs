@@ -19,20 +19,41 @@ pub(crate) use resume::Resumable;
 
 use crate::model::event::{Content, Event};
 use crate::model::finding::{Observer, PlacedOperation, Relation};
+use crate::model::marker::{BEGIN, Moment};
+use crate::model::process::Membership;
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos};
 
 /// An event this far behind is from another stretch of log, and cannot be fitted in.
 const LATE: Nanos = MINUTE;
 
-#[derive(Default)]
 pub(crate) struct Assembler {
     duplicates: Duplicates,
     bursts: Bursts,
+    unrelated: Bursts,
+    /// A start that is far back in time, until its process proves to be a component.
+    late_start: Option<Event>,
     boots: Boots,
     incidents: Incidents,
     windows: BootWindows,
     now: Nanos,
+}
+
+impl Default for Assembler {
+    fn default() -> Assembler {
+        let mut unrelated = Bursts::default();
+        unrelated.is_unrelated = true;
+        Assembler {
+            duplicates: Duplicates::default(),
+            bursts: Bursts::default(),
+            unrelated,
+            late_start: None,
+            boots: Boots::default(),
+            incidents: Incidents::default(),
+            windows: BootWindows::default(),
+            now: 0,
+        }
+    }
 }
 
 impl Assembler {
@@ -40,52 +61,89 @@ impl Assembler {
         if self.duplicates.is_copy(&mut event) {
             return tally.count_copy();
         }
+        let is_own = event.process.membership == Membership::Cluster;
         if event.logged < self.now - LATE {
-            if event.content == Content::Heartbeat {
-                return;
+            match &event.content {
+                Content::Heartbeat => return,
+                _ if is_own => self.step_back(&event, observer, tally),
+                Content::Note(note) if note.is(&BEGIN) => return self.late_start = Some(event),
+                Content::Note(_) | Content::Operation(_) => {}
             }
-            tally.note(Problem::OutOfOrder, &event.position);
-            self.finish(observer);
         }
         self.advance(event.logged, observer);
-        self.windows.extend_to(event.logged);
+        if is_own {
+            self.windows.extend_to(event.logged);
+        }
         match event.content {
             Content::Heartbeat => {}
             Content::Note(ref note) => {
                 observer.noted(&event, note);
                 let is_in_boot = self.boots.note(&event, note, tally);
                 self.report_boots(observer);
-                self.windows.note(&event, note, tally);
-                let is_settling = self.windows.is_settling(event.logged);
-                self.incidents
-                    .note(&event, note, is_in_boot, is_settling, tally);
+                if is_own {
+                    self.windows.note(&event, note, tally);
+                }
+                let is_settling = is_own && self.windows.is_settling(event.logged);
+                let moment = Moment {
+                    is_in_boot,
+                    is_settling,
+                };
+                self.incidents.note(&event, note, moment, tally);
             }
             Content::Operation(operation) => {
-                let Event {
-                    id,
-                    logged,
-                    started: start,
-                    process,
-                    position,
-                    ..
-                } = event;
-                let waits = join::may_have_parent(&operation, &process);
                 let placed = PlacedOperation {
-                    id,
-                    start,
-                    logged,
-                    process,
-                    position,
+                    waits: join::may_have_parent(&operation, &event.process),
                     is_long_running: operation.is_long_running(),
-                    operation,
                     relation: Relation::Alone,
-                    waits,
+                    id: event.id,
+                    start: event.started,
+                    logged: event.logged,
+                    process: event.process,
+                    position: event.position,
+                    operation,
                 };
                 observer.arrived(&placed);
-                self.bursts
-                    .push(placed, self.is_window_open(), observer, tally);
+                if is_own {
+                    self.bursts
+                        .push(placed, self.is_window_open(), observer, tally);
+                } else {
+                    tally.note(Problem::Unrelated, &placed.position);
+                    self.unrelated.push(placed, false, observer, tally);
+                }
             }
         }
+    }
+
+    /// Begins afresh, because the event is from another stretch of log.
+    fn step_back(&mut self, event: &Event, observer: &mut impl Observer, tally: &mut Tally) {
+        let start = self
+            .late_start
+            .take()
+            .filter(|start| start.process.key == event.process.key);
+        tally.note(
+            Problem::OutOfOrder,
+            &start.as_ref().unwrap_or(event).position,
+        );
+        self.finish(observer);
+        if let Some(
+            start @ Event {
+                content: Content::Note(note),
+                ..
+            },
+        ) = &start
+        {
+            self.boots.note(start, note, tally);
+        }
+    }
+
+    /// The first to arrive of the waiting operations with the earliest time.
+    fn oldest_waiting(&self) -> Option<&PlacedOperation> {
+        let oldest = self
+            .bursts
+            .oldest()
+            .into_iter()
+            .chain(self.unrelated.oldest());
+        oldest.min_by_key(|placed| placed.logged)
     }
 
     /// Reports whatever no event logged from `now` on could change.
@@ -103,6 +161,7 @@ impl Assembler {
 
     fn release(&mut self, now: Nanos, observer: &mut impl Observer) {
         self.bursts.advance(now, self.is_window_open(), observer);
+        self.unrelated.advance(now, false, observer);
         self.boots.advance(now);
         self.report_boots(observer);
         // An incident must not reach across the end of settling, or it would fit nowhere.

@@ -9,10 +9,12 @@ use std::sync::Arc;
 
 use super::Assembler;
 use super::incident::Incidents;
-use crate::model::event::{Content, Event, Note};
+use crate::component::saved as names;
+use crate::model::event::{Content, Event};
 use crate::model::finding::{BootWindow, Burst, Incident, Observer, PlacedOperation};
 use crate::model::id::Id;
 use crate::model::limits::SAVED_MARKER_BYTES;
+use crate::model::marker::Note;
 use crate::model::process::Process;
 use crate::model::saved::{self, proto};
 use crate::model::tally::{Problem, Tally};
@@ -67,12 +69,12 @@ impl Resumable {
         for marker in &saved.markers {
             if let Some(event) = restore(marker, &processes) {
                 tally.used += 1;
-                replayed.push(event.clone(), &mut Deaf, &mut tally);
+                replayed.push(event.clone(), &mut Discard, &mut tally);
                 self.marker_bytes += weight(&event);
                 self.markers.push_back(event);
             }
         }
-        replayed.advance(saved.now, &mut Deaf);
+        replayed.advance(saved.now, &mut Discard);
         for &time in &saved.last_logged {
             replayed.windows.extend_to(time);
         }
@@ -109,7 +111,7 @@ impl Resumable {
 
     /// No operation logged before this time is still needed.
     pub fn waiting_since(&self) -> Nanos {
-        let oldest = self.assembler.bursts.oldest();
+        let oldest = self.assembler.oldest_waiting();
         oldest.map_or(self.now() + 1, |placed| placed.logged)
     }
 
@@ -125,7 +127,7 @@ impl Resumable {
             });
             markers.extend(save(event, process));
         }
-        let oldest = self.assembler.bursts.oldest();
+        let oldest = self.assembler.oldest_waiting();
         proto::Assembly {
             now: self.now(),
             processes: processes.iter().map(|one| one.as_ref().into()).collect(),
@@ -172,7 +174,9 @@ fn save(event: &Event, process: usize) -> Option<proto::Marker> {
         id: event.id.to_bytes(),
         time: event.logged,
         process: process as u32,
-        kind: saved::name_of(note.marker),
+        kind: note.marker.name.to_owned(),
+        component: (note.component != event.process.component)
+            .then(|| note.component.map(names::name_of).unwrap_or_default()),
         subject: note.subject.clone(),
         detail: note.detail.clone(),
         took: note.took,
@@ -180,14 +184,16 @@ fn save(event: &Event, process: usize) -> Option<proto::Marker> {
 }
 
 fn restore(marker: &proto::Marker, processes: &[Arc<Process>]) -> Option<Event> {
+    let process = processes.get(marker.process as usize)?;
     Some(Event {
         id: Id::from_bytes(&marker.id)?,
         logged: marker.time,
         started: marker.time,
-        process: processes.get(marker.process as usize)?.clone(),
+        process: process.clone(),
         position: saved::position(),
         content: Content::Note(Note {
-            marker: saved::named(&marker.kind)?,
+            marker: names::marker(&marker.kind)?,
+            component: (marker.component.as_deref()).map_or(process.component, names::component),
             subject: marker.subject.clone(),
             detail: marker.detail.clone(),
             took: marker.took,
@@ -196,9 +202,9 @@ fn restore(marker: &proto::Marker, processes: &[Arc<Process>]) -> Option<Event> 
 }
 
 /// For findings that were all reported before the save.
-struct Deaf;
+struct Discard;
 
-impl Observer for Deaf {
+impl Observer for Discard {
     fn burst(&mut self, _: &Burst, _: bool) {}
     fn incident(&mut self, _: &Incident, _: bool) {}
     fn boot_window(&mut self, _: &BootWindow) {}

@@ -1,9 +1,9 @@
 //! A stall is three or more overlapping operations of one process, two of which end together.
 
+use crate::model::component::Component;
 use crate::model::finding::{PlacedOperation, Relation, Stall, top_of};
 use crate::model::id::Id;
-use crate::model::operation::OperationKind;
-use crate::model::process::Component;
+use crate::model::operation::{OperationKind, Side};
 use crate::model::time::{MILLISECOND, Nanos};
 
 /// Operations this close count as overlapping, and ends this close as together.
@@ -89,7 +89,7 @@ fn groups(operations: &[PlacedOperation]) -> Vec<Vec<usize>> {
         Relation::Absorbed => None,
         _ if placed.is_long_running => None,
         // A storage block and its request are one operation, logged in two parts.
-        Relation::Nested(_) if !placed.operation.kind.is_etcd() => None,
+        Relation::Nested(_) if placed.operation.kind.side() == Side::Kubernetes => None,
         _ => (placed.operation.kind != OperationKind::Fragment).then_some(index),
     };
     let mut order: Vec<usize> = operations.iter().enumerate().filter_map(counts).collect();

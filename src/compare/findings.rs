@@ -3,7 +3,7 @@
 use super::phases::{Kind, PhaseRow};
 use super::prose::{Prose, Quoted, listed};
 use super::run::{ComparedRun, RunResult};
-use crate::model::process::{APISERVER, ETCD};
+use crate::component::{apiserver, etcd};
 use crate::summary::units::{count, duration};
 
 /// Runs that get a sentence of their own.
@@ -95,7 +95,7 @@ fn against_baseline(runs: &[ComparedRun<'_>], index: usize, phases: &[PhaseRow])
 }
 
 fn is_server(row: &PhaseRow) -> bool {
-    matches!(row.component, APISERVER | ETCD)
+    matches!(row.component, apiserver::NAME | etcd::NAME)
 }
 
 /// The API is ready without the controllers, so their phases explain nothing of its time.

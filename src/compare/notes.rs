@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::phases::PhaseRow;
 use super::prose::{Prose, Quoted, listed};
 use super::run::{ComparedRun, Measure};
-use crate::model::process::{APISERVER, ETCD};
+use crate::component::{apiserver, etcd};
 
 pub(super) fn notes(runs: &[ComparedRun<'_>], measure: Measure, phases: &[PhaseRow]) -> Vec<Prose> {
     let those = |is_meant: &dyn Fn(&ComparedRun<'_>) -> bool| {
@@ -38,7 +38,7 @@ pub(super) fn notes(runs: &[ComparedRun<'_>], measure: Measure, phases: &[PhaseR
         }),
     );
     let members = |run: &ComparedRun<'_>| {
-        [ETCD, APISERVER].map(|server| {
+        [etcd::NAME, apiserver::NAME].map(|server| {
             run.boots_of(server)
                 .filter(|boot| boot.outcome == "ready")
                 .count()
@@ -47,7 +47,7 @@ pub(super) fn notes(runs: &[ComparedRun<'_>], measure: Measure, phases: &[PhaseR
     notes.extend(those(&|run| members(run).iter().any(|members| *members > 1)).map(|names| {
         format!("Of the several servers of one kind in {names}, the phases are those of the last to be ready.")
     }));
-    for component in [APISERVER, ETCD] {
+    for component in [apiserver::NAME, etcd::NAME] {
         let versions: BTreeSet<&str> = runs
             .iter()
             .filter_map(|run| Some(run.last_boot(component)?.version.as_str()))

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::prose::Quoted;
 use super::run::{ComparedRun, rounded};
 use super::spread::Spread;
-use crate::model::process::{APISERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER};
+use crate::component::apiserver;
 use crate::summary::proto::{Boot, Phase};
 use crate::summary::units::between;
 
@@ -70,7 +70,7 @@ impl PhaseRow {
             (Kind::Ready, _) => "time to ready".to_owned(),
             (Kind::Delay, component) => format!("the time before {component} started"),
             (Kind::Boot, component) => format!("{component}'s boot"),
-            (Kind::Phase, APISERVER) => Quoted(&self.name).to_string(),
+            (Kind::Phase, apiserver::NAME) => Quoted(&self.name).to_string(),
             (Kind::Phase, component) => format!("{component}'s {}", Quoted(&self.name)),
         }
     }
@@ -91,9 +91,7 @@ pub(super) fn ready(runs: &[ComparedRun<'_>]) -> PhaseRow {
 }
 
 pub(super) fn align(runs: &[ComparedRun<'_>]) -> Vec<PhaseRow> {
-    let components = [ETCD, APISERVER, CONTROLLER_MANAGER, SCHEDULER];
-    components
-        .into_iter()
+    crate::component::control_plane()
         .flat_map(|component| rows_of(component, runs))
         .collect()
 }

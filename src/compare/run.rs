@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Input;
-use crate::model::process::{APISERVER, ETCD};
+use crate::component::{apiserver, etcd};
 use crate::summary::proto::{Boot, Bootstrap, Share, Summary};
 use crate::summary::units::between;
 
@@ -22,14 +22,16 @@ impl Measure {
     pub fn shared_by(inputs: &[Input]) -> Measure {
         let summaries = inputs.iter().filter_map(|input| input.summary.as_ref());
         let bootstraps: Vec<&Bootstrap> = summaries
-            .filter_map(|summary| summary.first_bootstrap_with(APISERVER))
+            .filter_map(|summary| summary.first_bootstrap_with(apiserver::NAME))
             .collect();
         let timed = || {
             bootstraps
                 .iter()
                 .filter(|bootstrap| bootstrap.ready_ms.is_some())
         };
-        let with_etcd = timed().filter(|bootstrap| bootstrap.has(ETCD)).count();
+        let with_etcd = timed()
+            .filter(|bootstrap| bootstrap.has(etcd::NAME))
+            .count();
         if bootstraps.is_empty() {
             Measure::Etcd
         } else if (1..timed().count()).contains(&with_etcd) {
@@ -42,14 +44,14 @@ impl Measure {
     /// Without a boot of this, a run has no time to ready.
     pub fn needs(self) -> &'static str {
         if self == Measure::Etcd {
-            ETCD
+            etcd::NAME
         } else {
-            APISERVER
+            apiserver::NAME
         }
     }
 
     fn counts(self, boot: &Boot) -> bool {
-        boot.component == self.needs() || (self == Measure::Servers && boot.component == ETCD)
+        boot.component == self.needs() || (self == Measure::Servers && boot.component == etcd::NAME)
     }
 }
 
@@ -174,7 +176,7 @@ fn time_to_ready(bootstrap: &Bootstrap, measure: Measure) -> Option<f64> {
     let whole = bootstrap
         .ready_ms
         .filter(|_| bootstrap.outcome == "ready")?;
-    if measure != Measure::Apiservers || !bootstrap.has(ETCD) {
+    if measure != Measure::Apiservers || !bootstrap.has(etcd::NAME) {
         return Some(whole);
     }
     let origin = origin(bootstrap, measure)?;

@@ -6,10 +6,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use super::supply::Unreadable;
-use crate::model::event::{Content, Event, Marker};
+use crate::component::apiserver;
+use crate::model::component::Tier;
+use crate::model::event::{Content, Event};
 use crate::model::harmless::Harmless;
 use crate::model::origin::Place;
-use crate::model::process::Component;
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos, SECOND};
 
@@ -115,13 +116,13 @@ impl Accounts {
 
     /// Says once why a new apiserver may never give a request.
     pub fn add_event(&mut self, event: &Event) {
-        if self.knows_of_blocks || event.process.component != Some(Component::Apiserver) {
+        if self.knows_of_blocks || event.process.tier() != Some(Tier::Api) {
             return;
         }
         match &event.content {
             Content::Operation(_) => self.knows_of_blocks = true,
             Content::Note(note)
-                if note.marker == Marker::PriorityClasses
+                if note.is(&apiserver::PRIORITY_CLASSES)
                     && event.process.minor_version() >= Some(HIDES_BLOCKS) =>
             {
                 self.knows_of_blocks = true;

@@ -8,7 +8,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::listing::{Lister, LogName};
 use super::supply::Unreadable;
-use crate::input::{describe, static_pod_node};
+use crate::component::membership::static_pod_node;
+use crate::input::describe;
 use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
 

@@ -24,7 +24,7 @@ mod walk;
 pub(crate) use clock::{file_time, now};
 pub(crate) use error::InputError;
 pub(crate) use packing::Packing;
-pub(crate) use paths::{ContainerRun, Description, describe, static_pod_node};
+pub(crate) use paths::{ContainerRun, Description, describe};
 pub(crate) use pipes::{PipeCopies, is_pipe, is_stdin, open_file_or_stdin};
 pub(crate) use plan::{Plan, plan, plan_with_readers};
 pub(crate) use reader::NamedReader;

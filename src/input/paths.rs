@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::rotation::Rotation;
+use crate::component::{self, membership::static_pod_node};
 use crate::model::origin::Origin;
 
 /// What a path says about its file.
@@ -44,12 +45,14 @@ const PATH_FORMS: [&str; 7] = [
     // kubectl cluster-info dump --output-directory
     r"(?<namespace>[a-z0-9-]+)/(?<pod>[a-z0-9.]+-[a-z0-9.-]+)/logs\.txt",
     // A unit's journal or a daemon's own file; must-gather adds `_service`.
-    r"(?<program>kube-(?:apiserver|controller-manager|scheduler|proxy)|etcd|kubelet|containerd|crio|k3s|rke2-server)(?:_service)?\.log",
+    r"(?<program>COMPONENT)(?:_service)?\.log",
     r"[^/]*",
 ];
 
 static PATTERNS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
-    PATH_FORMS.map(|form| Regex::new(&format!("(?:^|/){form}$")).expect("the pattern is valid"))
+    let names: Vec<_> = component::ALL.iter().map(|one| one.name).collect();
+    let pattern = |form: &str| format!("(?:^|/){}$", form.replace("COMPONENT", &names.join("|")));
+    PATH_FORMS.map(|form| Regex::new(&pattern(form)).expect("the pattern is valid"))
 });
 
 /// `kind export logs` makes a folder for each node.
@@ -57,13 +60,6 @@ static KIND_NODE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"/([^/]+-(?:control-plane|worker)[0-9]*)/(?:pods/[^/]+/[^/]+/|containers/)?[^/]+$")
         .expect("the pattern is valid")
 });
-
-const STATIC_PODS: [&str; 4] = [
-    "kube-apiserver",
-    "etcd",
-    "kube-controller-manager",
-    "kube-scheduler",
-];
 
 /// Describes a whole path with `/` between its parts.
 pub(crate) fn describe(path: &str) -> Description {
@@ -101,22 +97,6 @@ pub(crate) fn describe(path: &str) -> Description {
         rank,
         rotation,
     }
-}
-
-/// The kubelet names a static pod after its manifest and its node.
-pub(crate) fn static_pod_node(origin: &Origin) -> Option<&str> {
-    let (namespace, pod) = (origin.namespace.as_deref()?, origin.pod.as_deref()?);
-    STATIC_PODS.iter().find_map(|&component| {
-        let at_home =
-            namespace == "kube-system" || namespace.strip_prefix("openshift-") == Some(component);
-        let is_main = origin
-            .container
-            .as_deref()
-            .is_none_or(|container| container == component);
-        let node = pod.strip_prefix(component)?.strip_prefix('-')?;
-        // A bare number is a StatefulSet's.
-        (at_home && is_main && node.parse::<u32>().is_err()).then_some(node)
-    })
 }
 
 #[cfg(test)]

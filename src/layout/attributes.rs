@@ -1,6 +1,6 @@
 //! The attributes of a span made from a block or an etcd record, and of a process.
 
-use crate::model::operation::{NodeKind, Operation, OperationKind};
+use crate::model::operation::{NodeKind, Operation, OperationKind, Side};
 use crate::model::process::Process;
 use crate::model::span::{Attributes, Resource, Value};
 
@@ -31,7 +31,9 @@ pub(crate) fn of_node(operation: &Operation, index: usize) -> Attributes<'_> {
         attributes.extend(request_conventions(operation));
     }
     let verb = operation.verb(index);
-    if node.kind != NodeKind::Step && (operation.kind.is_etcd() || verb.ends_with(" etcd3")) {
+    if node.kind != NodeKind::Step
+        && (operation.kind.side() == Side::Etcd || verb.ends_with(" etcd3"))
+    {
         attributes.extend([
             ("db.system.name", "etcd".into()),
             ("db.operation.name", verb.trim_end_matches(" etcd3").into()),

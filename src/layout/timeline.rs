@@ -162,6 +162,10 @@ impl<S: SpanSink> Observer for TimelineLayout<S> {
         self.write_burst(burst, &mut Containers::default());
     }
 
+    fn unrelated(&mut self, burst: &Burst) {
+        self.write_burst(burst, &mut Containers::default());
+    }
+
     fn incident(&mut self, incident: &Incident, window_open: bool) {
         if window_open && self.incidents.len() < 2 * MARKS {
             self.incidents.push(incident.clone());

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::event::{Event, Note};
+use super::component::Component;
+use super::event::Event;
 use super::id::Id;
+use super::marker::Note;
 use super::operation::{Operation, Timing};
 use super::origin::Position;
-use super::process::{Component, Process};
+use super::process::Process;
 use super::span::Attributes;
 use super::time::Nanos;
 
@@ -158,7 +160,7 @@ pub(crate) struct Milestone {
 #[derive(Clone, Debug)]
 pub(crate) struct Boot {
     pub id: Id,
-    pub component: Component,
+    pub component: &'static Component,
     pub process: Arc<Process>,
     pub start: Nanos,
     pub end: Nanos,
@@ -186,15 +188,9 @@ pub(crate) struct Bootstrap {
 impl Bootstrap {
     /// The boot that speaks for the whole: the last apiserver's, or else the last one.
     pub fn leading_boot(&self) -> &Boot {
-        let rank = |boot: &&Boot| {
-            (
-                boot.component == Component::Apiserver,
-                boot.component.serves_api(),
-            )
-        };
         self.boots
             .iter()
-            .max_by_key(rank)
+            .max_by_key(|boot| boot.component.tier)
             .expect("a bootstrap has a boot")
     }
 }
@@ -265,6 +261,8 @@ pub(crate) trait Observer {
     fn joined(&mut self, _operations: &[PlacedOperation]) {}
     /// `window_open` says that a boot window which may contain it is still to come.
     fn burst(&mut self, burst: &Burst, window_open: bool);
+    /// Operations of a log that is not the cluster's own. They belong to no stall and no boot.
+    fn unrelated(&mut self, _burst: &Burst) {}
     fn incident(&mut self, incident: &Incident, window_open: bool);
     fn boot(&mut self, _boot: &Boot) {}
     fn bootstrap(&mut self, _bootstrap: &Bootstrap) {}
@@ -296,6 +294,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn burst(&mut self, burst: &Burst, window_open: bool) {
         self.0.burst(burst, window_open);
         self.1.burst(burst, window_open);
+    }
+
+    fn unrelated(&mut self, burst: &Burst) {
+        self.0.unrelated(burst);
+        self.1.unrelated(burst);
     }
 
     fn incident(&mut self, incident: &Incident, window_open: bool) {

@@ -1,5 +1,6 @@
 //! Plain data that the stages hand to each other. Imports nothing else from the crate.
 
+pub(crate) mod component;
 pub(crate) mod event;
 pub(crate) mod excerpt;
 pub(crate) mod failure;
@@ -7,6 +8,7 @@ pub(crate) mod finding;
 pub(crate) mod harmless;
 pub(crate) mod id;
 pub(crate) mod limits;
+pub(crate) mod marker;
 pub(crate) mod operation;
 pub(crate) mod origin;
 pub(crate) mod process;

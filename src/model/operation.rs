@@ -18,9 +18,20 @@ pub(crate) enum OperationKind {
     EtcdApply,
 }
 
+/// Which end of a storage call logged an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Kubernetes,
+    Etcd,
+}
+
 impl OperationKind {
-    pub fn is_etcd(self) -> bool {
-        !matches!(self, OperationKind::Block | OperationKind::Fragment)
+    pub fn side(self) -> Side {
+        use OperationKind::*;
+        match self {
+            Block | Fragment => Side::Kubernetes,
+            EtcdTrace | EtcdCall | EtcdApply => Side::Etcd,
+        }
     }
 }
 

@@ -1,37 +1,20 @@
 //! The process that wrote a record.
 
+use super::component::{Component, Tier};
 use super::origin::Origin;
 
-pub(crate) const APISERVER: &str = "kube-apiserver";
-pub(crate) const ETCD: &str = "etcd";
-pub(crate) const CONTROLLER_MANAGER: &str = "kube-controller-manager";
-pub(crate) const SCHEDULER: &str = "kube-scheduler";
 /// OpenTelemetry's name for a service that did not say what it is.
 pub(crate) const UNKNOWN_SERVICE: &str = "unknown_service";
 
-/// The components whose boot can be read from their log.
+/// Whose a process is. `component/membership.rs` decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-pub(crate) enum Component {
-    Etcd,
-    Apiserver,
-    ControllerManager,
-    Scheduler,
-}
-
-impl Component {
-    pub fn name(self) -> &'static str {
-        match self {
-            Component::Etcd => ETCD,
-            Component::Apiserver => APISERVER,
-            Component::ControllerManager => CONTROLLER_MANAGER,
-            Component::Scheduler => SCHEDULER,
-        }
-    }
-
-    /// Whether the API is down without it.
-    pub fn serves_api(self) -> bool {
-        matches!(self, Component::Etcd | Component::Apiserver)
-    }
+pub(crate) enum Membership {
+    /// A component of the cluster.
+    Cluster,
+    /// Nothing says which program it is, so far.
+    Unknown,
+    /// Something that runs on the cluster.
+    Unrelated,
 }
 
 /// One run of one program within one replay. It never enters an id.
@@ -49,7 +32,8 @@ pub(crate) struct Process {
     pub prefix_hash: u64,
     pub service: String,
     /// Differs from the service where one program hosts several components, as k3s does.
-    pub component: Option<Component>,
+    pub component: Option<&'static Component>,
+    pub membership: Membership,
     pub version: Option<String>,
     /// The apiserver's address or etcd's member name, from the log itself.
     pub instance: Option<String>,
@@ -57,6 +41,10 @@ pub(crate) struct Process {
 }
 
 impl Process {
+    pub fn tier(&self) -> Option<Tier> {
+        self.component.map(|component| component.tier)
+    }
+
     /// Whether the two are runs of the same server.
     pub fn is_same_server(&self, other: &Process) -> bool {
         let (node, other_node) = (&self.origin.node, &other.origin.node);

@@ -3,7 +3,7 @@
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::origin::{Origin, Place, Position};
-use super::process::{Component, Process, RunKey};
+use super::process::RunKey;
 use super::time::{Stamp, TimeOfDay, Wall, Yearless};
 
 pub(crate) mod proto {
@@ -71,34 +71,6 @@ impl From<proto::Run> for RunKey {
         Self {
             input: saved.log,
             run: saved.number,
-        }
-    }
-}
-
-impl From<&Process> for proto::Process {
-    fn from(process: &Process) -> Self {
-        Self {
-            run: Some(process.key.into()),
-            prefix_hash: process.prefix_hash,
-            service: process.service.clone(),
-            component: process.component.map(name_of),
-            version: process.version.clone(),
-            instance: process.instance.clone(),
-            origin: Some((&process.origin).into()),
-        }
-    }
-}
-
-impl From<proto::Process> for Process {
-    fn from(saved: proto::Process) -> Self {
-        Self {
-            key: saved.run.unwrap_or_default().into(),
-            prefix_hash: saved.prefix_hash,
-            service: saved.service,
-            component: saved.component.as_deref().and_then(named::<Component>),
-            version: saved.version,
-            instance: saved.instance,
-            origin: saved.origin.unwrap_or_default().into(),
         }
     }
 }

@@ -24,6 +24,7 @@ pub(crate) enum Problem {
     QueueFull,
     MarksFull,
     ClockSkew,
+    Unrelated,
 }
 
 impl Problem {
@@ -43,7 +44,7 @@ impl Problem {
         match self {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord => true,
-            OutOfOrder | MissingBootStart | QueueFull | MarksFull | ClockSkew => false,
+            OutOfOrder | MissingBootStart | QueueFull | MarksFull | ClockSkew | Unrelated => false,
         }
     }
 
@@ -90,6 +91,10 @@ impl Problem {
             Problem::ClockSkew => (
                 "clock_skew",
                 "etcd record on a clock that differs from the apiserver's: not joined",
+            ),
+            Problem::Unrelated => (
+                "unrelated",
+                "record that is not the cluster's own: left out of boots, stalls and the verdict. Name its log alone to have it read",
             ),
             Problem::MarksFull => (
                 "marks_full",
@@ -141,6 +146,13 @@ impl Tally {
         self.used -= 1;
         self.ignored += 1;
         self.duplicates += 1;
+    }
+
+    /// A line that was counted as used is not the cluster's own.
+    pub fn ignore_unrelated(&mut self, position: &Position) {
+        self.used -= 1;
+        self.ignored += 1;
+        self.note(Problem::Unrelated, position);
     }
 
     pub fn drop_record(&mut self, problem: Problem, position: &Position) {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use proptest::test_runner::{Config, RngSeed};
 
-use super::event::{Content, Event, Marker, Note};
+use super::event::{Content, Event};
 use super::id::Id;
+use super::marker::{FATAL, Note};
 use super::origin::{Origin, Place, Position};
-use super::process::{Process, RunKey};
+use super::process::{Membership, Process, RunKey};
 use super::time::Nanos;
 
 /// Property tests try the same cases on every run.
@@ -27,6 +28,7 @@ pub(crate) fn note(number: u32, logged: Nanos, detail: &str) -> Event {
         prefix_hash: 0,
         service: String::new(),
         component: None,
+        membership: Membership::Cluster,
         version: None,
         instance: None,
         origin: Origin::default(),
@@ -45,7 +47,8 @@ pub(crate) fn note(number: u32, logged: Nanos, detail: &str) -> Event {
             preceding: 0,
         },
         content: Content::Note(Note {
-            marker: Marker::Fatal,
+            marker: &FATAL,
+            component: None,
             subject: String::new(),
             detail: detail.to_owned(),
             took: 0,

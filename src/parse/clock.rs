@@ -8,7 +8,7 @@ mod zone;
 use jiff::tz::TimeZone;
 
 use self::calendar::Calendar;
-pub(crate) use self::evidence::{SharedEvidence, first_date};
+pub(crate) use self::evidence::{SharedEvidence, first_date, is_of_cluster};
 use self::zone::{WRAPPER_LAG, Zone};
 use crate::model::event::{Content, Entry, Event, Record};
 use crate::model::operation::OperationKind;

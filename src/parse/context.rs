@@ -2,6 +2,7 @@
 
 use super::writer::{LineTime, WriterKey};
 use crate::frame::Wrapper;
+use crate::model::component::Dialect;
 use crate::model::excerpt::Excerpt;
 use crate::model::origin::{Place, Position};
 use crate::model::time::Stamp;
@@ -28,11 +29,16 @@ impl Context<'_> {
         Some(Excerpt::new(self.position(), self.written?))
     }
 
-    pub fn key(&self, is_etcd: bool, pid: Option<i64>) -> WriterKey {
+    /// `pid` is the one in the record itself.
+    pub fn key(&self, dialect: Dialect, pid: Option<i64>) -> WriterKey {
+        let pid = match dialect {
+            Dialect::Klog => pid,
+            Dialect::Zap => self.wrapper.pid,
+        };
         WriterKey {
             prefix_hash: self.prefix_hash,
-            is_etcd,
-            pid: pid.or(self.wrapper.pid.filter(|_| is_etcd)),
+            dialect,
+            pid,
         }
     }
 

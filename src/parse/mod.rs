@@ -9,14 +9,16 @@ mod etcd;
 mod fields;
 mod grammar;
 pub(crate) mod line_records;
+mod line_table;
 mod live;
-mod markers;
+mod naming;
 mod nested_end;
 mod notes;
 mod open_blocks;
 mod open_end;
-mod service;
+
 mod structured;
+mod unrelated;
 mod writer;
 
 use std::sync::LazyLock;
@@ -28,15 +30,17 @@ use context::Context;
 use cut_records::CutRecords;
 use grammar::Line;
 use line_records::LineRecords;
-use markers::Match;
+use line_table::{LineTable, Match};
+use naming::Evidence;
 use notes::{fatal, noted};
 use open_blocks::{OpenBlock, OpenBlocks, Output};
-use service::Evidence;
 use writer::{Writer, WriterKey, Writers};
 
 use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
-use crate::model::event::{Marker, Record};
+use crate::model::component::Dialect;
+use crate::model::event::Record;
 use crate::model::limits::clip;
+use crate::model::marker::UNSTAMPED_FATAL;
 use crate::model::origin::{Origin, Place};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::Stamp;
@@ -142,22 +146,20 @@ impl Parsing<'_> {
         let mut found = if header.is_fatal {
             None
         } else {
-            markers::KLOG.find(message)
+            LineTable::of(Dialect::Klog).find(message)
         };
-        if let Some(Match { note, .. }) = found.as_mut().filter(|found| found.has_open_end()) {
+        if let Some(Match { note, .. }) = found.as_mut().filter(|found| found.has_open_end) {
             let length = self.parser.blocks.suffix.trim(&note.detail).len();
             note.detail.truncate(length);
         }
         let (key, stamp) = (
-            context.key(false, Some(header.pid)),
+            context.key(Dialect::Klog, Some(header.pid)),
             Stamp::Yearless(header.stamp),
         );
         let writer = self.writer(key, Some(stamp), found.as_ref(), context);
-        if writer.wants_name()
-            && let Some(service) = service::from_source_file(header.file)
-        {
-            writer.name(service, Evidence::Habit);
-        }
+        writer.name_by(Evidence::Content, |one| {
+            one.source_files.contains(&header.file)
+        });
         let last_words = header
             .is_fatal
             .then(|| self.parser.blocks.suffix.trim(message));
@@ -197,17 +199,13 @@ impl Parsing<'_> {
     fn open(&mut self, block: Block, klog: Option<&KlogHeader<'_>>, context: Context<'_>) -> usize {
         let logged = klog.map(|klog| Stamp::Yearless(klog.stamp));
         let writer = self.writer(
-            context.key(false, klog.map(|klog| klog.pid)),
+            context.key(Dialect::Klog, klog.map(|klog| klog.pid)),
             logged,
             None,
             context,
         );
         writer.is_running = true;
-        if writer.wants_name()
-            && let Some(service) = service::from_block(block.operation())
-        {
-            writer.name(service, Evidence::Habit);
-        }
+        writer.name_by(Evidence::Content, |one| (one.writes)(block.operation()));
         let process = writer.process.clone();
         let (blocks, mut output) = self.blocks();
         let open = OpenBlock {
@@ -248,7 +246,7 @@ impl Parsing<'_> {
             self.tally.used += 1;
             records.push(noted(
                 writer,
-                fatal(Marker::UnstampedFatal, text),
+                fatal(&UNSTAMPED_FATAL, writer, text),
                 last,
                 context.position(),
             ));

@@ -1,12 +1,14 @@
 //! Ordinary lines into notes, or into the count of ignored records.
 
 use super::context::Context;
-use super::markers::Match;
+use super::line_table::Match;
 use super::writer::{LineTime, Writer};
 use super::{Parser, Parsing};
-use crate::model::event::{Content, Marker, Note, Record};
+use crate::model::component::Dialect;
+use crate::model::event::{Content, Record};
 use crate::model::id::Id;
 use crate::model::limits::clip;
+use crate::model::marker::{BEGIN, FATAL, INTRODUCED, Marker, Note};
 use crate::model::origin::Position;
 use crate::model::time::Stamp;
 
@@ -31,24 +33,31 @@ impl Parsing<'_> {
         };
         let (mut line_time, mut position) = (context.line_time(stamp), context.position());
         let mut note = match found {
-            Some(found) if writer.is_foreign(&found) => None,
+            Some(found) if writer.is_guest(&found) => {
+                // Its start is not the start of the process.
+                Some((found.note, false)).filter(|(note, _)| !note.is(&BEGIN))
+            }
             Some(found) => {
                 writer.learn(&found);
                 let introduces = found.version.is_some() || found.instance.is_some();
-                Some((found.note, introduces))
+                let component = writer.process.component;
+                Some((
+                    Note {
+                        component,
+                        ..found.note
+                    },
+                    introduces,
+                ))
             }
             None => {
                 writer.is_running = true;
-                last_words.map(|words| (fatal(Marker::Fatal, words), false))
+                last_words.map(|words| (fatal(&FATAL, writer, words), false))
             }
         };
-        if let Some((begin, introduces)) = note
-            .as_mut()
-            .filter(|(note, _)| note.marker == Marker::Begin)
-        {
+        if let Some((begin, introduces)) = note.as_mut().filter(|(note, _)| note.is(&BEGIN)) {
             match writer.begin(line_time, &position) {
                 Some(first) => (line_time, position) = first,
-                None if *introduces => begin.marker = Marker::Introduced,
+                None if *introduces => begin.marker = &INTRODUCED,
                 None => note = None,
             }
         }
@@ -62,9 +71,10 @@ impl Parsing<'_> {
     }
 }
 
-pub(super) fn fatal(marker: Marker, words: &str) -> Note {
+pub(super) fn fatal(marker: &'static Marker, writer: &Writer, words: &str) -> Note {
     Note {
         marker,
+        component: writer.process.component,
         subject: String::new(),
         detail: clip(words.trim()).to_owned(),
         took: 0,
@@ -77,10 +87,13 @@ pub(super) fn noted(
     line_time: LineTime,
     position: Position,
 ) -> Record {
-    let id = Id::of("note")
-        .number(note.marker as i64)
-        .number(line_time.stamp.reading())
-        .number(writer.key.pid.filter(|_| !writer.key.is_etcd).unwrap_or(0));
+    // A wrapper's process id is not in every copy of a log.
+    let pid = match writer.key.dialect {
+        Dialect::Klog => writer.key.pid.unwrap_or(0),
+        Dialect::Zap => 0,
+    };
+    let id = note.marker.hash_into(Id::of("note"));
+    let id = id.number(line_time.stamp.reading()).number(pid);
     let id = id
         .text(writer.process.instance.as_deref().unwrap_or_default())
         .text(&note.subject);

@@ -3,10 +3,12 @@
 use std::fmt::Write;
 
 use super::context::Context;
-use super::markers::Match;
-use super::{Parsing, block, etcd, markers};
+use super::line_table::LineTable;
+use super::naming::Evidence;
+use super::{Parsing, block, etcd};
 use crate::frame::Structured;
-use crate::model::event::{Content, Marker};
+use crate::model::component::Dialect;
+use crate::model::event::Content;
 use crate::model::tally::Problem;
 use crate::model::time::{SECOND, Stamp};
 
@@ -21,7 +23,7 @@ impl Parsing<'_> {
             }
             return;
         };
-        // A stamp in whole seconds must not go before the line above it.
+        // `raft2026/01/02 15:04:05 INFO: …` is in whole seconds, and must not go before the line above it.
         let is_rough =
             matches!(record.level.as_ref(), "INFO" | "WARN") && matches!(stamp, Stamp::Wall(_));
         if is_rough
@@ -41,42 +43,35 @@ impl Parsing<'_> {
                 stamp
             };
         }
-        // Kubernetes' JSON format counts from the epoch. Its etcd client logs as etcd does.
-        let is_kubernetes = matches!(stamp, Stamp::Instant { offset: None, .. });
-        let is_client = record.message == "retrying of unary invoker failed";
-        let is_etcd = !is_kubernetes && !is_client;
-        if is_etcd && let Some(parsed) = etcd::operation(record) {
+        // Kubernetes' JSON has `"ts":1772514367000.978`, and zap's a date with an offset.
+        let format = match stamp {
+            Stamp::Instant { offset: None, .. } => Dialect::Klog,
+            _ => Dialect::Zap,
+        };
+        if format == Dialect::Zap
+            && let Some(parsed) = etcd::operation(record)
+        {
             return self.etcd_operation(parsed, stamp, context);
         }
-        let table = if is_etcd {
-            &markers::ETCD
-        } else {
-            &markers::KLOG
-        };
-        let is_fatal = matches!(record.level.as_ref(), "fatal" | "panic" | "C")
-            || record.message.starts_with("PostStartHook \"");
-        let is_wanted = is_fatal
-            || table.may_match(&record.message)
-            || matches!(record.message.as_ref(), "Starting" | "command failed");
-        let text = if is_wanted {
-            as_klog_text(record)
-        } else {
-            String::new()
-        };
-        let mut found = table.find(&text).filter(|_| !is_fatal);
-        if found.as_ref().is_some_and(Match::has_open_end) {
+        let table = LineTable::of(format);
+        let candidate = table.candidate(&record.message);
+        let is_fatal = matches!(record.level.as_ref(), "fatal" | "panic" | "C");
+        let text = candidate
+            .filter(|_| !is_fatal)
+            .map(|_| as_klog_text(record));
+        let mut found = text.as_deref().and_then(|text| table.find(text));
+        if found.as_ref().is_some_and(|found| found.has_open_end) {
             // Fields that a shipper added are no part of the error.
             found = table.find(&record.message);
         }
-        if let Some(found) = found
-            .as_mut()
-            .filter(|found| is_rough && found.note.marker == Marker::LeaderElected)
-        {
-            found.note.marker = Marker::LeaderElectedRoughly;
+        if let Some(found) = found.as_mut().filter(|_| is_rough) {
+            found.note.marker = found.listed.line.if_rough.unwrap_or(found.note.marker);
         }
+        // A library with a logger of its own writes in its program's log, by a clock of its own.
+        let library = candidate.filter(|listed| listed.line.also_in.is_some());
         self.writer(
-            context.key(is_etcd, None),
-            (!is_client).then_some(stamp),
+            context.key(library.map_or(format, |listed| listed.dialect), None),
+            library.is_none().then_some(stamp),
             found.as_ref(),
             context,
         );
@@ -97,8 +92,8 @@ impl Parsing<'_> {
             Ok(finished) => finished,
             Err(problem) => return self.tally.drop_record(problem, &context.position()),
         };
-        let writer = self.writer(context.key(true, None), Some(stamp), None, context);
-        writer.name_etcd();
+        let writer = self.writer(context.key(Dialect::Zap, None), Some(stamp), None, context);
+        writer.name_by(Evidence::Statement, |one| (one.writes)(&finished.operation));
         finished.operation.excerpts.extend(context.excerpt());
         writer.is_running = true;
         let content = Content::Operation(finished.operation);

@@ -4,14 +4,17 @@ mod saved;
 
 use std::sync::Arc;
 
-use super::markers::{Author, Match};
-use super::service::{self, Evidence};
+use super::line_table::Match;
+use super::naming::{self, Evidence};
+use crate::component::{self, membership};
 use crate::frame::Wrapper;
-use crate::model::event::{Content, Entry, Marker, Record};
+use crate::model::component::{Author, Component, Dialect, Tier};
+use crate::model::event::{Content, Entry, Record};
 use crate::model::id::Id;
 use crate::model::limits::WRITERS;
+use crate::model::marker::{BEGIN, INTRODUCED};
 use crate::model::origin::{Origin, Position};
-use crate::model::process::{Component, ETCD, Process, RunKey, UNKNOWN_SERVICE};
+use crate::model::process::{Membership, Process, RunKey, UNKNOWN_SERVICE};
 use crate::model::time::{HOUR, MINUTE, SECOND, Stamp};
 
 /// A process's unrecognised first lines come at most this long before a recognised one.
@@ -20,13 +23,13 @@ const PREAMBLE: i64 = 3 * SECOND;
 const STEP_BACK: i64 = 5 * SECOND;
 /// In a boot, a much smaller step would already give wrong phases.
 const STEP_BACK_IN_BOOT: i64 = SECOND;
-/// For this long after a start, the reach of the log is reported each second.
+/// For this long after a start, a process that writes sends a heartbeat each second.
 const WATCHED: i64 = 30 * MINUTE;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct WriterKey {
     pub prefix_hash: u64,
-    pub is_etcd: bool,
+    pub dialect: Dialect,
     /// From a klog header or, for etcd, the journal. A record without one goes to the latest writer.
     pub pid: Option<i64>,
 }
@@ -74,7 +77,7 @@ impl Writers {
         }
     }
 
-    /// The writer of a record. `output` receives the last sign of any writer that this ends.
+    /// The writer of a record. `output` receives the last heartbeat of any writer that this ends.
     pub fn select(
         &mut self,
         key: WriterKey,
@@ -85,7 +88,7 @@ impl Writers {
     ) -> &mut Writer {
         let found = self.writers.iter().rposition(|writer| {
             let known = writer.key;
-            (known.prefix_hash, known.is_etcd) == (key.prefix_hash, key.is_etcd)
+            (known.prefix_hash, known.dialect) == (key.prefix_hash, key.dialect)
                 && (key.pid.is_none() || known.pid == key.pid)
         });
         match found {
@@ -113,6 +116,15 @@ impl Writers {
             .rfind(|writer| writer.key.prefix_hash == prefix_hash)
     }
 
+    /// Whether a component of the cluster writes behind this prefix.
+    pub fn has_component(&self, prefix_hash: u64) -> bool {
+        let mut same = self
+            .writers
+            .iter()
+            .filter(|one| one.key.prefix_hash == prefix_hash);
+        same.any(|one| one.process.membership == Membership::Cluster)
+    }
+
     pub fn send_heartbeat(&mut self, output: &mut Vec<Record>) {
         self.writers
             .iter_mut()
@@ -128,34 +140,27 @@ impl Writers {
     fn start(&mut self, key: WriterKey, wrapper: &Wrapper<'_>, first_position: Position) -> Writer {
         self.runs = self.runs.wrapping_add(1);
         let origin = wrapper.origin().or(&self.origin);
-        let named = service::from_origin(&origin)
-            .filter(|(_, evidence)| !key.is_etcd || *evidence != Evidence::Host);
         let mentions = [origin.pod.as_deref(), wrapper.hint, Some(&self.title)];
-        let mentioned = mentions
-            .into_iter()
-            .flatten()
-            .find_map(service::from_mention)
-            .filter(|_| !key.is_etcd);
-        let (service, evidence) = named
-            .or(mentioned.map(|service| (service.to_owned(), Evidence::Mention)))
-            .unwrap_or((UNKNOWN_SERVICE.to_owned(), Evidence::None));
+        let mut mentions = mentions.into_iter().flatten();
+        let named = naming::from_origin(&origin, key.dialect)
+            .or_else(|| mentions.find_map(|text| naming::from_mention(text, key.dialect)));
         let process = Process {
             key: RunKey {
                 input: self.input,
                 run: self.runs,
             },
             prefix_hash: key.prefix_hash,
-            component: service::component(&service)
-                .filter(|component| (*component == Component::Etcd) == key.is_etcd),
-            service,
+            service: UNKNOWN_SERVICE.to_owned(),
+            component: None,
+            membership: membership::of(&origin, None),
             version: None,
             instance: None,
-            origin,
+            origin: origin.clone(),
         };
-        Writer {
+        let mut writer = Writer {
             key,
             process: Arc::new(process),
-            evidence,
+            evidence: Evidence::None,
             first: None,
             first_position,
             last: None,
@@ -163,7 +168,11 @@ impl Writers {
             began: None,
             openings: Vec::new(),
             is_running: false,
+        };
+        if let Some((service, evidence)) = named {
+            writer.name(service, evidence);
         }
+        writer
     }
 }
 
@@ -194,28 +203,28 @@ impl Writer {
         back.is_some_and(|back| back > least && !is_daylight_saving(back) && !is_new_year)
     }
 
-    /// Whether the line is another component's, in a writer that mixes several.
-    pub fn is_foreign(&self, found: &Match<'_>) -> bool {
-        let is_mixed = self.evidence == Evidence::Host;
-        match found.row.author {
-            Author::Only(Component::Apiserver) => false,
+    /// Whether the line is another component's, in a process that holds several.
+    pub fn is_guest(&self, found: &Match<'_>) -> bool {
+        let tier = match found.listed.line.author {
+            Author::Owner => found.listed.owner.map(|owner| owner.tier),
+            Author::AnyOf(tier) => Some(tier),
+            // Each of the components prints its flags.
             Author::Anyone => {
-                is_mixed && found.row.marker == Marker::Begin && found.version.is_none()
+                return self.evidence == Evidence::Distribution
+                    && found.note.is(&BEGIN)
+                    && found.version.is_none();
             }
-            _ => {
-                self.process.component == Some(Component::Apiserver)
-                    && found.row.marker != Marker::LeaseAcquired
-            }
-        }
+        };
+        self.process.tier() == Some(Tier::Api) && tier != Some(Tier::Api)
     }
 
     /// Whether the line shows that the process has started again.
     pub fn restarts_at(&self, found: &Match<'_>) -> bool {
-        let may_restart = self.evidence != Evidence::Host || found.row.author != Author::Anyone;
-        found.row.marker == Marker::Begin
-            && may_restart
-            && !self.is_foreign(found)
-            && (self.is_running || self.openings.contains(&found.row.prefix))
+        let line = found.listed.line;
+        found.note.is(&BEGIN)
+            && (self.evidence != Evidence::Distribution || line.author != Author::Anyone)
+            && !self.is_guest(found)
+            && (self.is_running || self.openings.contains(&line.prefix))
     }
 
     pub fn saw_line(&mut self, line_time: LineTime, output: &mut Vec<Record>) {
@@ -281,34 +290,29 @@ impl Writer {
 
     /// Takes in what a marker says of the process.
     pub fn learn(&mut self, found: &Match<'_>) {
-        let stated = match found.row.author {
-            Author::Only(component) => Some(component),
-            Author::Controller if self.process.component.is_none() => {
-                service::from_lease(&found.note.subject)
-            }
-            _ => None,
-        };
-        if let Some(component) = stated {
-            self.name(component.name(), Evidence::Statement);
-            if self.process.component != Some(component) {
-                Arc::make_mut(&mut self.process).component = Some(component);
+        let has_boot = self.process.component.is_some_and(|own| own.boot.is_some());
+        let stated = found.note.component;
+        if let Some(stated) =
+            stated.filter(|_| found.listed.line.author == Author::Owner || !has_boot)
+        {
+            self.name(stated.name, Evidence::Statement);
+            if self.process.component != Some(stated) {
+                self.identify(Some(stated));
             }
         }
         if let Some(version) = found.version.filter(|_| self.process.version.is_none()) {
             Arc::make_mut(&mut self.process).version = Some(version.to_owned());
-            if version.contains("+k3s") {
-                self.name("k3s", Evidence::Host);
-            }
+            let is_tagged =
+                |one: &Component| one.version_tag.is_some_and(|tag| version.contains(tag));
+            self.name_by(Evidence::Distribution, is_tagged);
         }
         if let Some(instance) = found.instance {
             Arc::make_mut(&mut self.process).instance = Some(instance.to_owned());
         }
-        if found.row.marker == Marker::Begin
-            && (found.version.is_some() || found.instance.is_some())
-        {
-            self.openings.push(found.row.prefix);
+        if found.note.is(&BEGIN) && (found.version.is_some() || found.instance.is_some()) {
+            self.openings.push(found.listed.line.prefix);
         }
-        self.is_running |= !matches!(found.row.marker, Marker::Begin | Marker::Introduced);
+        self.is_running |= !found.note.is(&BEGIN) && !found.note.is(&INTRODUCED);
     }
 
     /// The first line of this run, the first time that a start-up line shows there is one.
@@ -332,22 +336,34 @@ impl Writer {
         }))
     }
 
-    pub fn wants_name(&self) -> bool {
-        self.evidence < Evidence::Habit
-    }
-
-    pub fn name(&mut self, service: &str, evidence: Evidence) {
-        if evidence > self.evidence {
-            self.evidence = evidence;
-            let process = Arc::make_mut(&mut self.process);
-            process.service = service.to_owned();
-            if evidence != Evidence::Host {
-                process.component = service::component(service);
-            }
+    /// Names the process after the first component that fits, unless it has a better name.
+    #[inline]
+    pub fn name_by(&mut self, evidence: Evidence, fits: impl Fn(&Component) -> bool) {
+        if evidence > self.evidence
+            && let Some(component) = component::find(fits)
+        {
+            self.name(component.name, evidence);
         }
     }
 
-    pub fn name_etcd(&mut self) {
-        self.name(ETCD, Evidence::Statement);
+    fn name(&mut self, service: &str, evidence: Evidence) {
+        if evidence > self.evidence {
+            self.evidence = evidence;
+            service.clone_into(&mut Arc::make_mut(&mut self.process).service);
+            self.identify(match evidence {
+                Evidence::Distribution => self.process.component,
+                _ => component::named(service).filter(|named| named.dialect == self.key.dialect),
+            });
+        }
+    }
+
+    fn identify(&mut self, component: Option<&'static Component>) {
+        let process = Arc::make_mut(&mut self.process);
+        process.component = component;
+        process.membership = match self.evidence {
+            Evidence::Distribution => Membership::Cluster,
+            Evidence::PartOfName => membership::of(&process.origin, None),
+            _ => membership::of(&process.origin, component),
+        };
     }
 }

@@ -1,8 +1,10 @@
 //! Of two copies of a record, keeps the one that says more. A tail, a `grep` or a cut file holds
 //! records that lack lines, or lack the name that their process gave itself at its start.
 
-use crate::model::event::{Content, Event, Marker};
+use crate::model::event::{Content, Event};
 use crate::model::id::Id;
+use crate::model::marker::BEGIN;
+use crate::model::operation::Side;
 use crate::model::operation::{Operation, OperationKind, Timing};
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
@@ -23,8 +25,7 @@ pub(crate) fn coming_name<'a>(
     event: &Event,
     later: impl Iterator<Item = &'a Event>,
 ) -> Option<String> {
-    let is_first_line =
-        matches!(&event.content, Content::Note(note) if note.marker == Marker::Begin);
+    let is_first_line = matches!(&event.content, Content::Note(note) if note.is(&BEGIN));
     (later.take(if is_first_line { COMPARED } else { 0 }))
         .filter(|other| other.process.key == event.process.key)
         .find_map(|other| other.process.instance.clone())
@@ -80,8 +81,9 @@ fn is_same_record(event: &Event, other: &Event) -> bool {
         // Two members may write one line in the same millisecond. Their names tell them apart,
         // and before they have any, they have only begun.
         (Content::Note(own), Content::Note(others)) => {
-            own == others
-                && own.marker != Marker::Begin
+            (own.marker, &own.subject, &own.detail, own.took)
+                == (others.marker, &others.subject, &others.detail, others.took)
+                && !own.is(&BEGIN)
                 && event.process.instance.is_some() != other.process.instance.is_some()
         }
         _ => false,
@@ -91,7 +93,7 @@ fn is_same_record(event: &Event, other: &Event) -> bool {
 /// A record that was cut before its start or its key has another id than the whole one.
 fn may_be_cut(operation: &Operation) -> bool {
     operation.nodes[0].timing == Timing::Inferred
-        || operation.kind.is_etcd() && operation.etcd_key().is_none()
+        || operation.kind.side() == Side::Etcd && operation.etcd_key().is_none()
 }
 
 fn worth(event: &Event) -> (bool, usize, Nanos, usize, bool) {

@@ -12,6 +12,7 @@ use crate::input::{InputError, Plan, Source, SourceReader};
 use crate::model::finding::Observer;
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::origin::{Place, Position};
+use crate::model::process::Membership;
 use crate::model::tally::{Accounts, Problem};
 use crate::model::time::Nanos;
 use crate::parse::clock::{SharedEvidence, TimeFlags};
@@ -33,12 +34,13 @@ struct Log {
     events: Queue,
     /// Reading goes on when no more than this many events are left.
     reserve: usize,
+    read_ahead: usize,
 }
 
 struct Merge<'a> {
     accounts: Accounts,
     shared: SharedEvidence,
-    read_ahead: usize,
+
     bytes_read: u64,
     progress: Progress<'a>,
 }
@@ -57,7 +59,6 @@ pub(crate) fn run(
             ..Accounts::default()
         },
         shared: SharedEvidence::default(),
-        read_ahead: (READ_AHEAD / plan.sources.len().clamp(1, READ_AHEAD)).max(LEAST_READ_AHEAD),
         bytes_read: 0,
         progress,
     };
@@ -100,15 +101,26 @@ impl Log {
             has_records: false,
             events: Queue::default(),
             reserve: 0,
+            read_ahead: LEAST_READ_AHEAD,
         }
     }
 }
 
 impl Merge<'_> {
     fn all(&mut self, logs: &mut [Log], observer: &mut impl Observer) -> ControlFlow<()> {
+        for log in logs.iter_mut() {
+            self.read(log, LEAST_READ_AHEAD)?;
+        }
+        // The read-ahead goes to the cluster's logs that have more records.
+        let has_cluster = self.shared.has_cluster;
+        let is_long =
+            |log: &&mut Log| log.reader.is_some() && (!has_cluster || log.pipeline.is_of_cluster());
+        let long: Vec<_> = logs.iter_mut().filter(is_long).collect();
+        let share = (READ_AHEAD / long.len().max(1)).max(LEAST_READ_AHEAD);
+        long.into_iter().for_each(|log| log.read_ahead = share);
         // One log may hold the year or zone that another lacks, so all are read before any is dated.
         for log in logs.iter_mut() {
-            self.read(log, self.read_ahead)?;
+            self.read(log, log.read_ahead)?;
             if !log.pipeline.has_found_date() {
                 self.read(log, READ_AHEAD)?;
             }
@@ -126,11 +138,11 @@ impl Merge<'_> {
         let mut assembler = Assembler::default();
         while let Some(Reverse((_, index))) = next.pop() {
             if let Some(event) = logs[index].events.pop() {
-                let (first, last) = self
-                    .accounts
-                    .time_range
-                    .get_or_insert((event.started, event.logged));
-                (*first, *last) = ((*first).min(event.started), (*last).max(event.logged));
+                if event.process.membership == Membership::Cluster {
+                    let range = &mut self.accounts.time_range;
+                    let (first, last) = range.get_or_insert((event.started, event.logged));
+                    (*first, *last) = ((*first).min(event.started), (*last).max(event.logged));
+                }
                 let latest_copy = copies::latest_copy(&event);
                 let earliest = next.iter().take(copies::COMPARED);
                 let tied = earliest.filter(|Reverse((time, _))| *time <= latest_copy);
@@ -158,7 +170,7 @@ impl Merge<'_> {
 
     fn refill(&mut self, log: &mut Log) -> ControlFlow<()> {
         while log.reader.is_some() && log.events.len() <= log.reserve {
-            self.read(log, self.read_ahead / 4)?;
+            self.read(log, log.read_ahead / 4)?;
             self.settle(log);
         }
         ControlFlow::Continue(())
@@ -206,6 +218,6 @@ impl Merge<'_> {
         let fresh = log.pipeline.settle(&self.shared, &mut self.accounts.tally);
         log.events.add(fresh);
         let affordable = log.events.affordable();
-        log.reserve = affordable.map_or(self.read_ahead, |most| most.min(self.read_ahead));
+        log.reserve = affordable.map_or(log.read_ahead, |most| most.min(log.read_ahead));
     }
 }

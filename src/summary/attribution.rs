@@ -3,7 +3,7 @@
 
 use super::proto::Share;
 use crate::model::finding::PlacedOperation;
-use crate::model::operation::{NodeKind, Operation};
+use crate::model::operation::{NodeKind, Operation, Side};
 use crate::model::origin::Position;
 use crate::model::request::{is_storage_call, is_webhook_call};
 use crate::model::time::{Nanos, union_length};
@@ -117,7 +117,7 @@ pub(crate) fn shares_of<'a>(
 
 fn cause(operation: &Operation, index: usize, is_top: bool) -> Option<Cause> {
     let (node, name) = (&operation.nodes[index], operation.verb(index));
-    let is_etcd = operation.kind.is_etcd();
+    let is_etcd = operation.kind.side() == Side::Etcd;
     Some(match (node.kind, name) {
         (
             NodeKind::Step,

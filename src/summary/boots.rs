@@ -45,7 +45,7 @@ fn boot(boot: &Boot) -> proto::Boot {
         etcd_failures: phase.etcd_failures,
     });
     proto::Boot {
-        component: boot.component.name().to_owned(),
+        component: boot.component.name.to_owned(),
         version: boot.process.version.clone().unwrap_or_default(),
         instance: boot.process.instance.clone().unwrap_or_default(),
         start: rfc3339(boot.start),

@@ -3,8 +3,9 @@
 use super::incidents::ECHO;
 use super::proto::{Boot, Bootstrap, Incident, Milestone, Phase, Stall, Summary};
 use super::units::{between, count, milliseconds};
+use crate::component;
+use crate::model::component::Component;
 use crate::model::finding::IncidentKind;
-use crate::model::process::{APISERVER, ETCD};
 
 impl Summary {
     pub(crate) fn boots(&self) -> impl Iterator<Item = &Boot> {
@@ -118,6 +119,6 @@ impl Boot {
 
     /// Whether the API waits for it.
     pub(crate) fn is_server(&self) -> bool {
-        matches!(self.component.as_str(), APISERVER | ETCD)
+        component::named(&self.component).is_some_and(Component::serves_api)
     }
 }

@@ -24,7 +24,7 @@ use units::{milliseconds, rfc3339};
 use crate::model::finding::{
     BootWindow, Burst, Incident, Joined, Observer, PlacedOperation, Relation, Stall,
 };
-use crate::model::operation::{NodeKind, OperationKind};
+use crate::model::operation::{NodeKind, OperationKind, Side};
 use crate::model::tally::{Accounts, Problem, Tally};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -42,8 +42,8 @@ pub(crate) struct Collector {
     clients: Ranking,
     resources: Ranking,
     /// Kept apart, because etcd's threshold is a fifth of the apiserver's.
-    kubernetes: Side,
-    etcd: Side,
+    kubernetes: SlowTime,
+    etcd: SlowTime,
     stall_time: ClockTime,
     incidents: incidents::Digest,
     /// Problems that only the findings show.
@@ -51,7 +51,7 @@ pub(crate) struct Collector {
 }
 
 #[derive(Default)]
-struct Side {
+struct SlowTime {
     attribution: Attribution,
     clock: ClockTime,
 }
@@ -67,7 +67,7 @@ impl Observer for Collector {
             .enumerate()
             .filter(|(_, placed)| placed.relation != Relation::Absorbed && !placed.is_long_running)
         {
-            if placed.operation.kind.is_etcd() {
+            if placed.operation.kind.side() == Side::Etcd {
                 self.etcd.attribution.add(placed, std::iter::empty());
                 etcd.push((placed.start, placed.end()));
             } else if placed.is_top() {
@@ -157,9 +157,9 @@ impl Collector {
             .iter()
             .flat_map(|&member| joined.under(member).chain([member]));
         let (etcd, blocks): (Vec<_>, Vec<_>) =
-            everyone.partition(|&index| operations[index].operation.kind.is_etcd());
+            everyone.partition(|&index| operations[index].operation.kind.side() == Side::Etcd);
         let (mut clients, mut resources) = (Ranking::default(), Ranking::default());
-        for placed in members().filter(|placed| !placed.operation.kind.is_etcd()) {
+        for placed in members().filter(|placed| placed.operation.kind.side() == Side::Kubernetes) {
             clients.add(ranking::client_of(placed), placed);
             resources.add(placed.operation.resource(), placed);
         }

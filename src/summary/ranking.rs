@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::proto::Count;
 use super::units::milliseconds;
+use crate::model::component::Tier;
 use crate::model::finding::PlacedOperation;
-use crate::model::process::Component;
 use crate::model::time::Nanos;
 
 /// Clients name themselves, so there can be any number. This many are counted at a time.
@@ -86,9 +86,9 @@ pub(crate) fn row_name(name: &str) -> &str {
 
 /// Who waited: the client of a request, or else the process itself.
 pub(crate) fn client_of(placed: &PlacedOperation) -> Option<&str> {
-    match (placed.operation.url(), placed.process.component) {
+    match (placed.operation.url(), placed.process.tier()) {
         (Some(_), _) => placed.operation.client(),
-        (None, Some(Component::Apiserver)) => Some("(internal)"),
+        (None, Some(Tier::Api)) => Some("(internal)"),
         (None, _) => Some(&placed.process.service),
     }
 }

@@ -3,7 +3,7 @@
 use super::proto;
 use super::units::{milliseconds, rfc3339};
 use crate::model::finding::{PlacedOperation, Relation};
-use crate::model::operation::NodeKind;
+use crate::model::operation::{NodeKind, Side};
 use crate::model::time::{Nanos, union_length};
 
 const OPERATIONS: usize = 10;
@@ -150,7 +150,7 @@ impl Tree<'_> {
         }
         if let (NodeKind::Root, Relation::Nested(join)) = (node.kind, placed.relation) {
             (part.join, part.line) = (join.confidence().to_owned(), placed.position.to_string());
-            if operation.kind.is_etcd() {
+            if operation.kind.side() == Side::Etcd {
                 part.name.insert_str(0, "etcd ");
             }
         }

@@ -8,8 +8,8 @@ use super::incidents::Digest;
 use super::proto::{Count, Finding, Share, Summary, Totals};
 use super::ranking::NAMES;
 use super::units::{between, count, duration, moment};
+use crate::component::{apiserver, etcd};
 use crate::model::finding::IncidentKind;
-use crate::model::process::{APISERVER, ETCD};
 use crate::model::tally::Problem;
 
 const BOOTSTRAPS: usize = 5;
@@ -190,7 +190,7 @@ fn no_blocks(summary: &Summary, totals: &Totals) -> Option<Finding> {
             .iter()
             .flat_map(|bootstrap| &bootstrap.boots)
     };
-    let apiserver = boots().rfind(|boot| boot.component == APISERVER);
+    let apiserver = boots().rfind(|boot| boot.component == apiserver::NAME);
     if totals.blocks > 0 || (apiserver.is_none() && totals.etcd_traces + totals.etcd_warnings > 0) {
         return None;
     }
@@ -203,7 +203,7 @@ fn no_blocks(summary: &Summary, totals: &Totals) -> Option<Finding> {
         Some(_) => format!(
             "There are no Trace blocks, so no request was logged as taking 500 ms. {flags}."
         ),
-        None if boots().any(|boot| boot.component == ETCD) => {
+        None if boots().any(|boot| boot.component == etcd::NAME) => {
             format!(
                 "There are no slow operations: etcd logs those above 100 ms. An apiserver's are Trace blocks; {flags}."
             )

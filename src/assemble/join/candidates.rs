@@ -5,7 +5,7 @@ use super::index::Index;
 use super::keys::{KeyTail, collection_of, last_segment};
 use super::{SLACK, placement, skew};
 use crate::model::finding::{PlacedOperation, Relation, top_of};
-use crate::model::operation::{Node, NodeKind, Operation};
+use crate::model::operation::{Node, NodeKind, Operation, Side};
 use crate::model::request::is_storage_call;
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -57,7 +57,7 @@ pub(super) fn candidates(operations: &[PlacedOperation]) -> Candidates {
     let mut crowded = vec![false; operations.len()];
     for (record, placed) in operations.iter().enumerate() {
         // The apiserver counts its objects every minute, for no request.
-        let is_record = placed.operation.kind.is_etcd()
+        let is_record = placed.operation.kind.side() == Side::Etcd
             && placed.relation == Relation::Alone
             && placed.operation.field(0, "count_only").is_none();
         let Some(key) = placed.operation.etcd_key().filter(|_| is_record) else {

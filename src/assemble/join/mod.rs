@@ -12,7 +12,7 @@ mod skew;
 mod warnings;
 
 use crate::model::finding::PlacedOperation;
-use crate::model::operation::{Operation, OperationKind};
+use crate::model::operation::{Operation, OperationKind, Side};
 use crate::model::process::Process;
 use crate::model::request::{is_storage_call, is_webhook_call};
 use crate::model::time::{MILLISECOND, Nanos};
@@ -23,7 +23,7 @@ const SLACK: Nanos = 2 * MILLISECOND;
 /// Whether an operation has to wait for the join before its place is known.
 pub(super) fn may_have_parent(operation: &Operation, process: &Process) -> bool {
     if operation.kind != OperationKind::Block {
-        return operation.kind.is_etcd();
+        return operation.kind.side() == Side::Etcd;
     }
     let verb = operation.verb(0);
     let is_part = is_storage_call(verb) || is_webhook_call(verb) || verb.starts_with("Transform");
@@ -39,13 +39,13 @@ pub(super) fn may_have_parent(operation: &Operation, process: &Process) -> bool 
 pub(super) fn run(operations: &mut [PlacedOperation]) {
     if operations
         .iter()
-        .any(|placed| placed.waits && !placed.operation.kind.is_etcd())
+        .any(|placed| placed.waits && placed.operation.kind.side() == Side::Kubernetes)
     {
         blocks::put_under_requests(operations);
     }
     if operations
         .iter()
-        .any(|placed| placed.operation.kind.is_etcd())
+        .any(|placed| placed.operation.kind.side() == Side::Etcd)
     {
         let doubtful_keys = warnings::absorb(operations);
         records::put_under_calls(operations, &doubtful_keys);

@@ -4,7 +4,7 @@
 
 use super::index::Index;
 use crate::model::finding::{PlacedOperation, Relation};
-use crate::model::operation::{Operation, OperationKind};
+use crate::model::operation::{Operation, OperationKind, Side};
 use crate::model::time::{MILLISECOND, Nanos};
 
 /// etcd 3.4 cuts its times to the millisecond.
@@ -57,7 +57,7 @@ pub(super) fn absorb(operations: &mut [PlacedOperation]) -> Vec<bool> {
 fn pairs(operations: &[PlacedOperation], kind: OperationKind) -> Vec<(Nanos, usize, usize)> {
     let is_host = |placed: &PlacedOperation| {
         let other = placed.operation.kind;
-        other.is_etcd()
+        other.side() == Side::Etcd
             && other != kind
             && other != OperationKind::EtcdApply
             && placed.relation != Relation::Absorbed

@@ -6,7 +6,7 @@ use crate::model::finding::{
     Boot, BootWindow, Bootstrap, Burst, Incident, Milestone, Outcome, Stall,
 };
 use crate::model::id::Id;
-use crate::model::operation::Timing;
+use crate::model::operation::{Side, Timing};
 use crate::model::process::Process;
 use crate::model::span::{Role, Span, SpanEvent, SpanRef};
 use crate::model::time::{MILLISECOND, Nanos};
@@ -21,7 +21,7 @@ impl<S: SpanSink> SpanWriter<S> {
         links: Vec<SpanRef>,
     ) -> Parent {
         let members = || stall.members.iter().map(|&index| &burst.operations[index]);
-        let requests = members().filter(|placed| !placed.operation.kind.is_etcd());
+        let requests = members().filter(|placed| placed.operation.kind.side() == Side::Kubernetes);
         let Some(speaker) = requests.clone().next().or(members().next()) else {
             return Parent {
                 id: self.reference(stall.id, parent),
@@ -79,7 +79,7 @@ impl<S: SpanSink> SpanWriter<S> {
             boot.timing,
             parent,
         );
-        span.name = format!("{} boot", boot.component.name()).into();
+        span.name = format!("{} boot", boot.component.name).into();
         span.attributes
             .push(("retrace.outcome", boot.outcome.name().into()));
         span.events = boot.cache_syncs.iter().map(event).collect();

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Parent, SpanSink, SpanWriter, with_length};
 use crate::layout::attributes;
 use crate::model::finding::{Join, PlacedOperation, Relation};
-use crate::model::operation::NodeKind;
+use crate::model::operation::{NodeKind, Side};
 use crate::model::span::{Role, Span, SpanRef};
 use crate::model::time::Nanos;
 
@@ -94,7 +94,7 @@ impl<S: SpanSink> SpanWriter<S> {
                 span.links.extend(served.into_iter().chain(link));
                 span.attributes
                     .extend(join.map(|join| ("retrace.join", join.confidence().into())));
-                if operation.url().is_some() || operation.kind.is_etcd() {
+                if operation.url().is_some() || operation.kind.side() == Side::Etcd {
                     span.role = Role::Server;
                 }
             }

@@ -32,7 +32,10 @@ impl Calendar {
 
     /// Finds a date to begin from, if there is none yet.
     pub fn look_ahead(&mut self, records: &[Record], shared: &SharedEvidence, tally: &mut Tally) {
-        self.near = self.near.or_else(|| first_date(records)).or(shared.date);
+        self.near = self
+            .near
+            .or_else(|| first_date(records.iter()))
+            .or(shared.date);
         if self.neighbour.is_none() {
             let first = records
                 .iter()

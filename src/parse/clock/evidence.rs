@@ -1,6 +1,7 @@
 //! The dates and zones that records show.
 
 use crate::model::event::Record;
+use crate::model::process::Membership;
 use crate::model::time::{Nanos, Stamp, Wall};
 
 const OFFSET_CHANGES: usize = 64;
@@ -11,12 +12,24 @@ pub(crate) struct SharedEvidence {
     pub(super) date: Option<Wall>,
     /// etcd's offset from UTC, and from when it was seen.
     pub(super) offsets: Vec<(Nanos, Nanos)>,
+    /// Whether some input is the cluster's own. From then on, the others tell nothing.
+    pub has_cluster: bool,
 }
 
 impl SharedEvidence {
     pub fn gather(&mut self, records: &[Record]) {
-        self.date = self.date.or_else(|| first_date(records));
-        for entry in records.iter().map(|record| &record.entry) {
+        if !self.has_cluster && records.iter().any(is_of_cluster) {
+            *self = SharedEvidence {
+                has_cluster: true,
+                ..SharedEvidence::default()
+            };
+        }
+        let has_cluster = self.has_cluster;
+        let telling = records
+            .iter()
+            .filter(|record| !has_cluster || is_of_cluster(record));
+        self.date = self.date.or_else(|| first_date(telling.clone()));
+        for entry in telling.map(|record| &record.entry) {
             if let Stamp::Instant {
                 time,
                 offset: Some(offset),
@@ -33,16 +46,16 @@ impl SharedEvidence {
     }
 }
 
+pub(crate) fn is_of_cluster(record: &Record) -> bool {
+    record.entry.process.membership == Membership::Cluster
+}
+
 /// The first date with a year. A record's own is better than its wrapper's.
-pub(crate) fn first_date(records: &[Record]) -> Option<Wall> {
-    let own = records
-        .iter()
-        .find_map(|record| wall_of(record.entry.started));
-    own.or_else(|| {
-        records
-            .iter()
-            .find_map(|record| wall_of(record.wrapper_stamp?))
-    })
+pub(crate) fn first_date<'a>(
+    mut records: impl Iterator<Item = &'a Record> + Clone,
+) -> Option<Wall> {
+    let own = (records.clone()).find_map(|record| wall_of(record.entry.started));
+    own.or_else(|| records.find_map(|record| wall_of(record.wrapper_stamp?)))
 }
 
 pub(super) fn wall_of(stamp: Stamp) -> Option<Wall> {

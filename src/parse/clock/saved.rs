@@ -38,6 +38,7 @@ impl SharedEvidence {
         let offsets = self.offsets.iter();
         proto::DateEvidence {
             date: self.date.map(|wall| wall.0),
+            is_from_cluster: self.has_cluster,
             etcd_zones: offsets
                 .map(|&(since, offset)| proto::ZoneChange { since, offset })
                 .collect(),
@@ -48,6 +49,7 @@ impl SharedEvidence {
         let changes = evidence.etcd_zones.iter();
         SharedEvidence {
             date: evidence.date.map(Wall),
+            has_cluster: evidence.is_from_cluster,
             offsets: changes.map(|zone| (zone.since, zone.offset)).collect(),
         }
     }

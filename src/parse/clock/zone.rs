@@ -104,12 +104,9 @@ impl Zone {
         }
         let (_, mut offset) = shared.offsets[0];
         for &(since, next) in &shared.offsets[1..] {
-            offset =
-                if wall.0 - next.max(offset) >= since || wall.0 - next >= since && next > offset {
-                    next
-                } else {
-                    unfold(offset, next)
-                };
+            // The change has come once the stamp is past it on both clocks.
+            let is_past = wall.0 - next.max(offset) >= since;
+            offset = if is_past { next } else { unfold(offset, next) };
         }
         offset
     }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{LineTime, Writer, WriterKey, Writers};
+use crate::component;
+use crate::model::component::Dialect;
 use crate::model::process::Process;
 use crate::model::saved::{self, proto};
-use crate::parse::markers;
-use crate::parse::service::Evidence;
+use crate::parse::naming::Evidence;
 
 impl Writers {
     pub fn save(&self) -> proto::Reading {
@@ -32,7 +33,7 @@ fn save(writer: &Writer) -> proto::Writer {
     };
     proto::Writer {
         process: Some(writer.process.as_ref().into()),
-        is_etcd: writer.key.is_etcd,
+        is_zap: writer.key.dialect == Dialect::Zap,
         pid: writer.key.pid,
         evidence: saved::name_of(writer.evidence),
         first: writer.first.map(line_time),
@@ -51,11 +52,16 @@ fn restore(writer: proto::Writer) -> Writer {
         })
     };
     let process = Process::from(writer.process.unwrap_or_default());
-    let openings = writer.openings.iter();
+    let prefixes = component::lines().map(|listed| listed.line.prefix);
+    let openings = prefixes.filter(|prefix| writer.openings.iter().any(|text| text == prefix));
     Writer {
         key: WriterKey {
             prefix_hash: process.prefix_hash,
-            is_etcd: writer.is_etcd,
+            dialect: if writer.is_zap {
+                Dialect::Zap
+            } else {
+                Dialect::Klog
+            },
             pid: writer.pid,
         },
         process: Arc::new(process),
@@ -65,7 +71,7 @@ fn restore(writer: proto::Writer) -> Writer {
         last: writer.last.and_then(line_time),
         is_heartbeat_sent: false,
         began: writer.began.map(Into::into),
-        openings: openings.filter_map(|text| markers::prefix(text)).collect(),
+        openings: openings.collect(),
         is_running: writer.is_running,
     }
 }

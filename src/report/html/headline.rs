@@ -1,7 +1,7 @@
 //! What a reader should know after one glance.
 
 use super::words;
-use crate::model::process::APISERVER;
+use crate::component::apiserver;
 use crate::summary::proto::{Boot, Bootstrap, Stall, Summary};
 use crate::summary::units::{between, count, duration};
 
@@ -54,7 +54,7 @@ fn leading(summary: &Summary) -> Option<&Bootstrap> {
     let mut bootstraps = summary.bootstraps.iter();
     bootstraps
         .find(|bootstrap| bootstrap.outcome == "failed")
-        .or_else(|| summary.first_bootstrap_with(APISERVER))
+        .or_else(|| summary.first_bootstrap_with(apiserver::NAME))
         .or(summary.bootstraps.first())
 }
 
@@ -120,7 +120,7 @@ fn figures(summary: &Summary, leading: Option<&Bootstrap>) -> Vec<Figure> {
         }),
         longest.map(|(boot, phase)| {
             let name = match boot.component.as_str() {
-                APISERVER => phase.name.clone(),
+                apiserver::NAME => phase.name.clone(),
                 component => format!("{component}'s {}", phase.name),
             };
             figure("Longest phase", phase.duration_ms, name)

@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::model::event::{Event, Note};
+use crate::model::event::Event;
 use crate::model::finding::PlacedOperation;
+use crate::model::marker::Note;
 use crate::model::origin::Position;
 use crate::model::process::RunKey;
 use crate::model::request::is_webhook_call;

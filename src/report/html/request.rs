@@ -7,6 +7,7 @@ use super::words;
 use crate::layout::attributes;
 use crate::model::finding::PlacedOperation;
 use crate::model::harmless::Harmless;
+use crate::model::operation::Side;
 use crate::model::span::Value;
 use crate::summary::proto::Part;
 use crate::summary::slowest::describe;
@@ -115,7 +116,7 @@ impl Span {
             offset: part.offset_ms,
             length: part.duration_ms,
             timing: part.timing,
-            etcd: placed.operation.kind.is_etcd(),
+            etcd: placed.operation.kind.side() == Side::Etcd,
             error: words::value(&part.error),
             join: part.join,
             attributes: attributes::of_node(&placed.operation, node)

@@ -8,8 +8,10 @@ use super::refusals::Refusals;
 use super::request::Request;
 use super::row::{Row, Subject};
 use super::stall::Stall;
-use crate::model::event::{Event, Marker, Note};
+use crate::component::apiserver::WEBHOOK_FAILED_CLOSED;
+use crate::model::event::Event;
 use crate::model::finding::{BootWindow, Burst, Incident, Joined, Observer};
+use crate::model::marker::Note;
 
 /// Operations with their spans and lines.
 const WHOLE: usize = 2000;
@@ -78,7 +80,7 @@ impl Observer for Requests {
     }
 
     fn noted(&mut self, event: &Event, note: &Note) {
-        if note.marker == Marker::WebhookFailedClosed {
+        if note.is(&WEBHOOK_FAILED_CLOSED) {
             self.refusals.add(event, note);
         }
     }

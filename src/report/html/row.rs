@@ -13,6 +13,7 @@ use super::words;
 use crate::model::finding::PlacedOperation;
 use crate::model::harmless::Harmless;
 use crate::model::operation::Operation;
+use crate::model::operation::Side;
 use crate::model::request::ApiPath;
 use crate::model::time::Nanos;
 use crate::summary::attribution::shares_of;
@@ -74,7 +75,7 @@ impl Row {
     pub fn new(subject: Subject<'_>) -> Row {
         let placed = subject.placed();
         let operation = &placed.operation;
-        let is_etcd = operation.kind.is_etcd();
+        let is_etcd = operation.kind.side() == Side::Etcd;
         let ranked = |name: Option<&str>| {
             let name = name.filter(|_| !is_etcd).unwrap_or_default();
             words::name(row_name(name))

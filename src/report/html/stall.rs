@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::words;
 use crate::model::finding::{self, Joined, PlacedOperation};
+use crate::model::operation::Side;
 use crate::model::time::Nanos;
 use crate::summary::ranking::{client_of, row_name};
 use crate::summary::units::count;
@@ -34,8 +35,8 @@ impl Stall {
             .members
             .iter()
             .flat_map(|&member| joined.under(member).chain([member]))
-            .partition(|&index| operations[index].operation.kind.is_etcd());
-        let requests = members().filter(|placed| !placed.operation.kind.is_etcd());
+            .partition(|&index| operations[index].operation.kind.side() == Side::Etcd);
+        let requests = members().filter(|placed| placed.operation.kind.side() == Side::Kubernetes);
         let slowest = members().max_by_key(|placed| placed.operation.duration());
         Stall {
             number,

@@ -2,7 +2,7 @@
 
 use super::citation::{Citation, Citations};
 use super::words;
-use crate::model::process::APISERVER;
+use crate::component::apiserver;
 use crate::summary::proto::{Boot, Bootstrap, Summary};
 use crate::summary::units::{between, duration, moment};
 
@@ -142,7 +142,7 @@ impl Waterfall {
         let telling = [
             boots
                 .iter()
-                .rposition(|boot| boot.component == APISERVER)
+                .rposition(|boot| boot.component == apiserver::NAME)
                 .or(boots.len().checked_sub(1)),
             boots.iter().rposition(|boot| boot.outcome == "failed"),
         ];

@@ -1,7 +1,7 @@
 //! How a bootstrap ended, and what took longest in it.
 
 use super::finding;
-use crate::model::process::{APISERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER};
+use crate::component::apiserver;
 use crate::summary::proto::{Boot, Bootstrap, Finding, Phase};
 use crate::summary::units::{between, count, duration, moment};
 
@@ -29,7 +29,7 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
     let has_apiserver = bootstrap
         .boots
         .iter()
-        .any(|boot| boot.component == APISERVER);
+        .any(|boot| boot.component == apiserver::NAME);
     let is_alone = bootstrap
         .boots
         .iter()
@@ -94,7 +94,7 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
         lines.push(&phase.line);
     }
     // etcd's failure is usually the cause of the others', so it comes first.
-    for component in [ETCD, APISERVER, CONTROLLER_MANAGER, SCHEDULER] {
+    for component in crate::component::control_plane() {
         let failed = failures(component);
         if let Some(last) = failed
             .last()

@@ -1,0 +1,77 @@
+//! Decides whose log a log is: the cluster's own, or that of something that runs on it.
+//!
+//! An application's etcd writes the same lines as the cluster's, and an aggregated apiserver many
+//! of kube-apiserver's. So where a path or a prefix names the pod, that decides.
+
+use crate::model::component::{Component, Tier};
+use crate::model::origin::Origin;
+use crate::model::process::{Membership, Process, UNKNOWN_SERVICE};
+
+/// What OpenShift, RKE2 and bootkube put before a component's name in the name of its pod.
+const POD_PREFIXES: [&str; 5] = ["", "openshift-", "bootstrap-", "rke2-", "kube-"];
+
+/// `component` is what the log's name and lines say that it is, if they leave no doubt.
+pub(crate) fn of(origin: &Origin, component: Option<&Component>) -> Membership {
+    let is_at_home = |component: &Component| {
+        let (namespace, pod) = (origin.namespace.as_deref(), origin.pod.as_deref());
+        let is_own_pod = |pod: &str| {
+            let mut names = POD_PREFIXES
+                .iter()
+                .filter_map(|prefix| pod.strip_prefix(prefix));
+            names.any(|name| name.starts_with(component.name))
+        };
+        namespace.is_none_or(|namespace| is_system_namespace(namespace, component))
+            && pod.is_none_or(is_own_pod)
+    };
+    match component {
+        Some(component) if is_at_home(component) => Membership::Cluster,
+        None if super::find(is_at_home).is_some() => Membership::Unknown,
+        _ => Membership::Unrelated,
+    }
+}
+
+/// What a process counts as in the end. If no input is the cluster's own, then the user has chosen
+/// these logs, and each `is_accepted` for what it is.
+pub(crate) fn settle(process: &Process, is_accepted: bool) -> Process {
+    let mut process = process.clone();
+    if is_accepted {
+        process.membership = Membership::Cluster;
+    } else if process.component.take().is_some() && process.membership == Membership::Unrelated {
+        let origin = &process.origin;
+        let name = (origin.container.as_deref()).or(origin.pod.as_deref().map(workload));
+        process.service = name.unwrap_or(UNKNOWN_SERVICE).to_owned();
+    }
+    process
+}
+
+/// The kubelet names a static pod after its manifest and its node: `etcd-cp-1`.
+pub(crate) fn static_pod_node(origin: &Origin) -> Option<&str> {
+    let (namespace, pod) = (origin.namespace.as_deref()?, origin.pod.as_deref()?);
+    super::ALL.iter().find_map(|component| {
+        let node = pod.strip_prefix(component.name)?.strip_prefix('-')?;
+        let is_main = origin
+            .container
+            .as_ref()
+            .is_none_or(|name| name == component.name);
+        // A bare number is a StatefulSet's.
+        let is_static = component.tier >= Tier::Controller && node.parse::<u32>().is_err();
+        (is_static && is_main && is_system_namespace(namespace, component)).then_some(node)
+    })
+}
+
+fn is_system_namespace(namespace: &str, component: &Component) -> bool {
+    namespace == "kube-system" || namespace.strip_prefix("openshift-") == Some(component.name)
+}
+
+/// The `shop` of `shop-7d9f8b6c5-x2k4q` or `shop-0`. Generated parts have no vowels.
+pub(crate) fn workload(pod: &str) -> &str {
+    let is_generated = |part: &str| {
+        part.parse::<u32>().is_ok()
+            || (part.len() >= 5 && !part.contains(['a', 'e', 'i', 'o', 'u']))
+    };
+    let mut name = pod;
+    while let Some((front, _)) = name.rsplit_once('-').filter(|(_, part)| is_generated(part)) {
+        name = front;
+    }
+    name
+}

@@ -1,0 +1,143 @@
+//! Finds the row of a component's table that a message matches.
+
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
+
+use super::duration::duration;
+use crate::component::{self, ListedLine};
+use crate::model::component::{Author, Dialect};
+use crate::model::limits::clip;
+use crate::model::marker::Note;
+
+const GROUPS: [&str; 7] = [
+    "subject", "name", "detail", "rest", "took", "version", "instance",
+];
+
+/// The rows of one dialect, by the first byte of their prefix. That rules out nearly every line at once.
+pub(super) struct LineTable(Vec<Vec<Row>>);
+
+struct Row {
+    listed: ListedLine,
+    /// The pattern, and the index of each of `GROUPS` in it.
+    compiled: OnceLock<(Regex, [Option<usize>; GROUPS.len()])>,
+}
+
+pub(super) struct Match<'a> {
+    pub listed: ListedLine,
+    pub note: Note,
+    pub version: Option<&'a str>,
+    pub instance: Option<&'a str>,
+    /// Whether its detail runs to the end of the message.
+    pub has_open_end: bool,
+}
+
+impl LineTable {
+    pub fn of(dialect: Dialect) -> &'static LineTable {
+        static KLOG: LazyLock<LineTable> = LazyLock::new(|| LineTable::new(Dialect::Klog));
+        static ZAP: LazyLock<LineTable> = LazyLock::new(|| LineTable::new(Dialect::Zap));
+        match dialect {
+            Dialect::Klog => &KLOG,
+            Dialect::Zap => &ZAP,
+        }
+    }
+
+    fn new(dialect: Dialect) -> LineTable {
+        let mut rows: Vec<Vec<Row>> = (0..=u8::MAX).map(|_| Vec::new()).collect();
+        for listed in component::lines() {
+            if listed.dialect == dialect || listed.line.also_in == Some(dialect) {
+                let compiled = OnceLock::new();
+                rows[usize::from(listed.line.prefix.as_bytes()[0])].push(Row { listed, compiled });
+            }
+        }
+        LineTable(rows)
+    }
+
+    /// The first row that a structured record with this `msg` could match, whatever its fields.
+    pub fn candidate(&self, message: &str) -> Option<&ListedLine> {
+        let text = without_opening(message);
+        let fits = |listed: &&ListedLine| {
+            let rest = listed.line.prefix.strip_prefix(text);
+            text.starts_with(listed.line.prefix) || rest.is_some_and(|rest| rest.starts_with('"'))
+        };
+        self.rows_for(text).iter().map(|row| &row.listed).find(fits)
+    }
+
+    pub fn find<'a>(&self, message: &'a str) -> Option<Match<'a>> {
+        let text = without_opening(message);
+        (self.rows_for(text).iter())
+            .filter(|row| text.starts_with(row.listed.line.prefix))
+            .find_map(|row| row.read(clip(message).trim_start_matches('"')))
+    }
+
+    fn rows_for(&self, text: &str) -> &[Row] {
+        text.bytes()
+            .next()
+            .map_or(&[], |first| &self.0[usize::from(first)])
+    }
+}
+
+/// A message without the quote of `"Starting" version=…`, or the id of `8e9e05c5 is starting…`.
+fn without_opening(message: &str) -> &str {
+    let id = message.bytes().take_while(u8::is_ascii_hexdigit).count();
+    let after_id = message[id..].strip_prefix(' ').filter(|_| id >= 8);
+    after_id
+        .or_else(|| message.strip_prefix('"'))
+        .unwrap_or(message)
+}
+
+impl Row {
+    /// What each of `GROUPS` holds, if the pattern matches.
+    fn groups<'a>(&self, mut text: &'a str) -> Option<[Option<&'a str>; GROUPS.len()]> {
+        let line = self.listed.line;
+        if line.pattern.is_empty() {
+            return Some([None; GROUPS.len()]);
+        } else if line.pattern.starts_with('^') {
+            text = text.strip_prefix(line.prefix)?;
+        }
+        let (regex, groups) = self.compiled.get_or_init(|| {
+            // Kubernetes' names are ASCII, and Unicode's `\w` takes a megabyte to compile.
+            let pattern = line.pattern.replace(r"\w", "[[:word:]]");
+            let regex = Regex::new(&pattern).expect("a valid pattern");
+            let index = |group| regex.capture_names().position(|name| name == Some(group));
+            let groups = GROUPS.map(index);
+            (regex, groups)
+        });
+        let captures = regex.captures(text)?;
+        Some(std::array::from_fn(|group| {
+            let found = captures.get(groups[group]?)?;
+            Some(match GROUPS[group] {
+                "rest" => &text[found.end()..],
+                _ => found.as_str(),
+            })
+        }))
+    }
+
+    fn read<'a>(&self, message: &'a str) -> Option<Match<'a>> {
+        let [subject, name, detail, rest, took, version, instance] = self.groups(message)?;
+        let ListedLine { line, owner, .. } = self.listed;
+        let subject = subject.unwrap_or_default();
+        let detail = detail.or_else(|| rest?.lines().next());
+        let note = Note {
+            marker: line.marker,
+            component: match line.author {
+                Author::Owner => owner,
+                // A controller's lease has its name: `kube-system/kube-scheduler`.
+                Author::AnyOf(tier) => (subject.strip_prefix("kube-system/"))
+                    .and_then(component::named)
+                    .filter(|named| named.tier == tier),
+                Author::Anyone => None,
+            },
+            subject: name.map_or_else(|| subject.to_owned(), |name| format!("{subject}/{name}")),
+            detail: detail.unwrap_or_default().trim().into(),
+            took: took.map_or(Some(0), duration)?,
+        };
+        Some(Match {
+            listed: self.listed,
+            note,
+            version,
+            instance,
+            has_open_end: rest.is_some(),
+        })
+    }
+}

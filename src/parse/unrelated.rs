@@ -1,0 +1,51 @@
+//! Sets aside the records that are not the cluster's own.
+
+use std::sync::Arc;
+
+use super::Parser;
+use super::clock::is_of_cluster;
+use crate::component::membership;
+use crate::model::event::{Content, Entry};
+use crate::model::process::{Membership, Process};
+use crate::model::tally::Tally;
+
+impl Parser {
+    /// Of a log that is not the cluster's own, only the operations are of use.
+    pub fn settle_membership(&mut self, has_cluster: bool, tally: &mut Tally) {
+        let mut last: Option<(Arc<Process>, Arc<Process>)> = None;
+        self.records.retain_mut(|record| {
+            if is_of_cluster(record) {
+                return true;
+            }
+            let Entry {
+                process,
+                content,
+                position,
+                ..
+            } = &mut record.entry;
+            last.take_if(|(original, _)| !Arc::ptr_eq(original, process));
+            let settled = || {
+                // A component's first lines come before those that show what it is.
+                let is_named_later = process.membership == Membership::Unknown
+                    && self.writers.has_component(process.prefix_hash);
+                Arc::new(membership::settle(process, !has_cluster || is_named_later))
+            };
+            *process = last
+                .get_or_insert_with(|| (process.clone(), settled()))
+                .1
+                .clone();
+            match (process.membership, content) {
+                (Membership::Cluster, _) | (_, Content::Operation(_)) => true,
+                (_, Content::Heartbeat) => false,
+                (Membership::Unknown, Content::Note(note)) => {
+                    note.component = None;
+                    true
+                }
+                (Membership::Unrelated, Content::Note(_)) => {
+                    tally.ignore_unrelated(position);
+                    false
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,134 @@
+//! The tables in `component/`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::findings::Findings;
+use crate::component::{self, saved};
+use crate::fuzz::events;
+use crate::model::component::Dialect;
+use crate::model::event::Content;
+use crate::model::id::Id;
+use crate::model::marker::Note;
+
+fn note(dialect: Dialect, sample: &str) -> Option<Note> {
+    let line = match dialect {
+        Dialect::Klog => format!("I0302 12:00:00.000000       1 a.go:1] {sample}\n"),
+        Dialect::Zap => {
+            format!(r#"{{"ts":"2026-03-02T12:00:00Z","caller":"a.go:1","msg":{sample}}}"#)
+        }
+    };
+    let (events, _) = events(line.as_bytes(), usize::MAX);
+    events.into_iter().find_map(|event| match event.content {
+        Content::Note(note) => Some(note),
+        _ => None,
+    })
+}
+
+#[test]
+fn every_row_reads_its_sample() {
+    for listed in component::lines() {
+        let line = listed.line;
+        assert!(line.sample.contains(line.prefix), "{}", line.sample);
+        let note = note(listed.dialect, line.sample).expect(line.sample);
+        assert_eq!(note.marker, line.marker, "{}", line.sample);
+        assert_eq!(
+            saved::marker(line.marker.name),
+            Some(line.marker),
+            "a name is taken"
+        );
+    }
+}
+
+#[test]
+fn markers_and_components_can_be_told_apart() {
+    let markers = component::lines().map(|listed| listed.line.marker);
+    let ids: BTreeMap<_, _> = markers
+        .map(|one| (one.name, one.hash_into(Id::of("")).finish()))
+        .collect();
+    assert_eq!(ids.values().collect::<BTreeSet<_>>().len(), ids.len());
+    for &one in component::ALL {
+        assert_eq!(component::named(one.name), Some(one));
+        assert_eq!(saved::component(&saved::name_of(one)), Some(one));
+    }
+}
+
+#[test]
+fn what_the_first_checkpoints_name_is_still_known() {
+    const MARKERS: &str = "Begin Introduced Reconciler GroupVersion Serving CacheAwaited CacheSynced \
+        PriorityClassCreated PriorityClasses FirstWrite ClusterIp EndpointsReset WebhookFailedOpen \
+        WebhookFailedClosed EtcdRefused EtcdSilent LeaseWanted LeaseUnreadable LeaseAcquired \
+        BackendOpened RaftStarted Listening ElectionStarted LeaderElected Published ClientServing \
+        SlowSync Compaction Defragmentation Stopping Fatal UnstampedFatal EtcdUnusable \
+        LeaderElectedRoughly";
+    for (number, name) in (0..).zip(MARKERS.split(' ')) {
+        let id = saved::marker(name).expect(name).hash_into(Id::of(""));
+        assert_eq!(id.finish(), Id::of("").number(number).finish(), "{name}");
+    }
+    for name in ["Etcd", "Apiserver", "ControllerManager", "Scheduler"] {
+        assert!(saved::component(name).is_some(), "{name}");
+    }
+    for opening in [
+        "external host was not specified",
+        "Version: v",
+        "etcd Version:",
+        "starting an etcd server",
+    ] {
+        assert!(component::lines().any(|listed| listed.line.prefix == opening));
+    }
+}
+
+#[test]
+fn subjects_are_read_from_old_and_new_wording() {
+    #[rustfmt::skip]
+    let cases = [
+        ("Caches are synced for autoregister controller", "autoregister controller"),
+        (r#""Caches are synced" controller="configmaps""#, "configmaps"),
+        ("Adding GroupVersion  v1 to ResourceManager", ""),
+        ("Adding GroupVersion v1 to ResourceManager", ""),
+        ("Adding GroupVersion cilium.io v2 to ResourceManager", "cilium.io"),
+        (r#""allocated clusterIPs" service="a/b" clusterIPs={}"#, "a/b"),
+        (r#""allocated clusterIPs" service={"name":"b","namespace":"a"}"#, "a/b"),
+        ("attempting to acquire leader lease  kube-system/kube-scheduler...", "kube-system/kube-scheduler"),
+    ];
+    for (message, subject) in cases {
+        assert_eq!(
+            note(Dialect::Klog, message).expect(message).subject,
+            subject
+        );
+    }
+}
+
+#[test]
+fn a_cancelled_dial_is_no_sign_of_waiting() {
+    let dial = r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err: "#;
+    assert_eq!(
+        note(Dialect::Klog, &format!("{dial}context canceled")),
+        None
+    );
+}
+
+#[test]
+fn one_process_holds_several_components() {
+    let lines = [
+        "external host was not specified, using 192.0.2.1",
+        "Version: v1.29.4+k3s1",
+        r#""Starting Kubernetes Scheduler" version="v1.29.4+k3s1""#,
+        "successfully acquired lease kube-system/kube-scheduler",
+        r#""allocated clusterIPs" service="default/kubernetes""#,
+    ];
+    let line = |(second, text)| format!("I0302 12:00:0{second}.000000      77 a.go:1] {text}\n");
+    let log: String = lines.iter().enumerate().map(line).collect();
+    let authors = events(log.as_bytes(), usize::MAX)
+        .0
+        .into_iter()
+        .filter_map(|event| match event.content {
+            Content::Note(note) => note.component.map(|author| author.name),
+            _ => None,
+        });
+    let (api, scheduler) = ("kube-apiserver", "kube-scheduler");
+    assert_eq!(
+        authors.collect::<Vec<_>>(),
+        [api, api, scheduler, scheduler, api]
+    );
+    assert_eq!(Findings::of(&[("log", &log)]).boots(), [(api, "ready")]);
+}
