@@ -102,7 +102,7 @@ impl Boots {
         }
         // Wait for the instance, which tells a restart from a second server.
         if !note.is(&BEGIN) || event.process.version.is_some() || event.process.instance.is_some() {
-            self.identify(&event.process);
+            self.identify(&event.process, tally);
         }
         let Some(index) = self.open.iter().position(|boot| boot.process.key == key) else {
             let late_line = note.component.and_then(|one| one.boot.as_ref()?.late_line);
@@ -133,7 +133,7 @@ impl Boots {
         }
     }
 
-    fn identify(&mut self, process: &Arc<Process>) {
+    fn identify(&mut self, process: &Arc<Process>, tally: &mut Tally) {
         let Some(
             component @ Component {
                 boot: Some(rules), ..
@@ -154,8 +154,11 @@ impl Boots {
             .open
             .iter()
             .position(|boot| boot.process.is_same_server(process));
-        if let Some(index) = replaced.or((self.open.len() == BOOTS).then_some(0)) {
+        if let Some(index) = replaced {
             self.close(index, Ending::Silent);
+        } else if self.open.len() == BOOTS {
+            tally.note(Problem::BootsFull, &mark.position);
+            self.close(0, Ending::Silent);
         }
         let active = self
             .open
@@ -295,6 +298,7 @@ impl OpenBoot {
                 .phases
                 .tile(start, end, outcome == Outcome::Ready, minor_version),
             cache_syncs: self.cache_syncs,
+            omitted_before: 0,
         }
     }
 }

@@ -14,8 +14,8 @@ use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos, SECOND};
 
 const SETTLING: Nanos = 10 * MINUTE;
-/// The kubelet's longest pause in a crash loop.
-const RETRY_AFTER_FAILURE: Nanos = 5 * MINUTE;
+/// The kubelet's longest pause in a crash loop, and the time it then takes to start the container.
+const RETRY_AFTER_FAILURE: Nanos = 5 * MINUTE + 30 * SECOND;
 const FOLLOWS_ON: Nanos = MINUTE;
 
 struct OpenWindow {
@@ -59,13 +59,25 @@ impl BootWindows {
         self.0.iter().any(|window| now <= window.cutoff())
     }
 
-    pub fn open(&mut self, process: Arc<Process>, start: Nanos, beside: &[RunKey]) {
+    /// Returns whether a bootstrap that the boot belongs to had no room for it.
+    pub fn open(
+        &mut self,
+        process: Arc<Process>,
+        start: Nanos,
+        beside: &[RunKey],
+        observer: &mut impl Observer,
+    ) -> bool {
+        let mut is_split = false;
         if let Some(window) = self
             .0
             .iter_mut()
             .rfind(|window| window.admits(&process, start, beside))
         {
-            return window.booting.push(process);
+            if window.make_room(observer) {
+                window.booting.push(process);
+                return false;
+            }
+            is_split = true;
         }
         if process.component.is_some_and(Component::serves_api) {
             self.0
@@ -81,6 +93,7 @@ impl BootWindows {
             has_stopped_settling: false,
             milestones: Vec::new(),
         });
+        is_split
     }
 
     pub fn close(&mut self, boot: Boot) {
@@ -174,8 +187,7 @@ impl OpenWindow {
             .iter()
             .rfind(|boot| boot.process.is_same_server(process));
         let is_restart = previous.is_some_and(|boot| boot.outcome == Outcome::Ready);
-        if self.bootstrap.is_some() || is_restart || self.boots.len() + self.booting.len() >= BOOTS
-        {
+        if self.bootstrap.is_some() || is_restart {
             return false;
         }
         let follows = |boot: &Boot| {
@@ -190,6 +202,34 @@ impl OpenWindow {
         };
         self.booting.iter().any(|other| beside.contains(&other.key))
             || last_attempts(&self.boots).any(follows)
+    }
+
+    /// A long crash loop keeps its first and latest attempts, and counts those between.
+    fn make_room(&mut self, observer: &mut impl Observer) -> bool {
+        if self.boots.len() + self.booting.len() < BOOTS {
+            return true;
+        }
+        let boots = &self.boots;
+        let repeated = |is_retry: fn(&Boot, &Boot) -> bool| {
+            let middle_first = (boots.len() / 2..boots.len()).chain(1..boots.len() / 2);
+            let mut unready = middle_first.filter(|&index| boots[index].outcome != Outcome::Ready);
+            unready.find_map(|index| {
+                let repeats = |later: &Boot| {
+                    later.outcome == boots[index].outcome && is_retry(&boots[index], later)
+                };
+                Some((index, index + boots[index + 1..].iter().position(repeats)?))
+            })
+        };
+        // A server that is a Deployment comes back under another name.
+        let Some((index, next)) = repeated(|a, b| a.process.is_same_server(&b.process))
+            .or_else(|| repeated(|a, b| a.component == b.component))
+        else {
+            return false;
+        };
+        let mut omitted = self.boots.remove(index);
+        self.boots[next].omitted_before += 1 + std::mem::take(&mut omitted.omitted_before);
+        observer.omitted_boot(&omitted);
+        true
     }
 
     fn last_admission(&self) -> Nanos {

@@ -79,7 +79,9 @@ impl Assembler {
             Content::Note(ref note) => {
                 observer.noted(&event, note);
                 let is_in_boot = self.boots.note(&event, note, tally);
-                self.report_boots(observer);
+                if self.report_boots(observer) {
+                    tally.note(Problem::BootsFull, &event.position);
+                }
                 if is_own {
                     self.windows.note(&event, note, tally);
                 }
@@ -175,14 +177,16 @@ impl Assembler {
         self.windows.advance(now, observer);
     }
 
-    fn report_boots(&mut self, observer: &mut impl Observer) {
+    /// Returns whether a boot found its bootstrap full.
+    fn report_boots(&mut self, observer: &mut impl Observer) -> bool {
+        let mut is_full = false;
         for change in std::mem::take(&mut self.boots.changes) {
             match change {
                 BootChange::Opened {
                     process,
                     start,
                     beside,
-                } => self.windows.open(process, start, &beside),
+                } => is_full |= self.windows.open(process, start, &beside, observer),
                 BootChange::Closed(boot) => {
                     if boot.component.serves_api() {
                         self.incidents.advance(Nanos::MAX, true, observer);
@@ -192,6 +196,7 @@ impl Assembler {
                 }
             }
         }
+        is_full
     }
 
     fn is_window_open(&self) -> bool {

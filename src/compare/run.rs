@@ -125,7 +125,7 @@ impl<'a> ComparedRun<'a> {
             ready_ms,
             change_ms: None,
             change_percent: None,
-            failed_boots: summary.into_iter().flat_map(Summary::failed_boots).count(),
+            failed_boots: summary.map_or(0, Summary::failed_boot_count) as usize,
             window: None,
             whole_log: summary.map(whole_log),
             summary,

@@ -1,7 +1,7 @@
 //! The timeline layout: each request under the stall, boot or settling span that contains it.
 
 use super::writer::{Parent, SpanSink, SpanWriter};
-use crate::model::finding::{BootWindow, Burst, Incident, Observer, Relation, top_of};
+use crate::model::finding::{Boot, BootWindow, Burst, Incident, Observer, Relation, top_of};
 use crate::model::limits::{MARKS, TRACE_SPANS, WAITING_BYTES};
 use crate::model::process::RunKey;
 use crate::model::span::SpanRef;
@@ -172,6 +172,10 @@ impl<S: SpanSink> Observer for TimelineLayout<S> {
         } else {
             self.writer.incident(incident, None);
         }
+    }
+
+    fn omitted_boot(&mut self, boot: &Boot) {
+        self.writer.boot(boot, None);
     }
 
     fn boot_window(&mut self, window: &BootWindow) {

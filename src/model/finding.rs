@@ -172,6 +172,8 @@ pub(crate) struct Boot {
     pub last_line: Position,
     pub phases: Vec<Phase>,
     pub cache_syncs: Vec<Milestone>,
+    /// Earlier attempts that ended as it did, and that its bootstrap had no room for.
+    pub omitted_before: u64,
 }
 
 /// Boots that belong together.
@@ -265,6 +267,8 @@ pub(crate) trait Observer {
     fn unrelated(&mut self, _burst: &Burst) {}
     fn incident(&mut self, incident: &Incident, window_open: bool);
     fn boot(&mut self, _boot: &Boot) {}
+    /// A boot, already reported, that its bootstrap will count but not hold.
+    fn omitted_boot(&mut self, _boot: &Boot) {}
     fn bootstrap(&mut self, _bootstrap: &Bootstrap) {}
     fn boot_window(&mut self, window: &BootWindow);
     /// Everything so far has been reported.
@@ -309,6 +313,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn boot(&mut self, boot: &Boot) {
         self.0.boot(boot);
         self.1.boot(boot);
+    }
+
+    fn omitted_boot(&mut self, boot: &Boot) {
+        self.0.omitted_boot(boot);
+        self.1.omitted_boot(boot);
     }
 
     fn bootstrap(&mut self, bootstrap: &Bootstrap) {

@@ -23,6 +23,7 @@ pub(crate) enum Problem {
     MissingBootStart,
     QueueFull,
     MarksFull,
+    BootsFull,
     ClockSkew,
     Unrelated,
 }
@@ -44,7 +45,8 @@ impl Problem {
         match self {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord => true,
-            OutOfOrder | MissingBootStart | QueueFull | MarksFull | ClockSkew | Unrelated => false,
+            OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | ClockSkew
+            | Unrelated => false,
         }
     }
 
@@ -95,6 +97,10 @@ impl Problem {
             Problem::Unrelated => (
                 "unrelated",
                 "record that is not the cluster's own: left out of boots, stalls and the verdict. Name its log alone to have it read",
+            ),
+            Problem::BootsFull => (
+                "boots_full",
+                "boot beside too many others: a bootstrap may be split, or a boot ended early",
             ),
             Problem::MarksFull => (
                 "marks_full",

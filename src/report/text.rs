@@ -22,9 +22,8 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
     page.total(f)?;
     page.verdict(f)?;
     summary
-        .bootstraps
-        .iter()
-        .take(BOOTSTRAPS)
+        .telling_bootstraps(BOOTSTRAPS)
+        .into_iter()
         .try_for_each(|bootstrap| page.waterfall(f, bootstrap))?;
     page.stalls(f)?;
     if !summary.slowest.is_empty() {
@@ -64,7 +63,14 @@ impl Page<'_> {
             [] => "No boot".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "failed" => "Boot failed".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "unknown" => "Readiness not seen".to_owned(),
-            _ => count(totals.bootstraps, "bootstrap"),
+            _ => match summary.failed_boot_count() {
+                0 => count(totals.bootstraps, "bootstrap"),
+                failed => format!(
+                    "{} in {}",
+                    count(failed, "failed boot"),
+                    count(totals.bootstraps, "bootstrap")
+                ),
+            },
         });
         let etcd = totals.etcd_traces + totals.etcd_warnings;
         let (blocks, records, stalls) = (
@@ -101,6 +107,10 @@ impl Page<'_> {
         )?;
         let mut rows = Vec::new();
         for boot in &bootstrap.boots {
+            rows.extend(
+                boot.omission()
+                    .map(|words| [words, String::new(), String::new(), String::new()]),
+            );
             let mut offset = between(&bootstrap.start, &boot.start);
             let name = shortened(
                 format!("{} {}", boot.component, boot.version).trim_end(),

@@ -1,10 +1,45 @@
-//! A boot window as the summary stores it.
+//! Boot windows as the summary stores them, and which of them it keeps.
 
+use std::cmp::Reverse;
+
+use super::lookup::Trouble;
 use super::proto;
-use super::units::{milliseconds, rfc3339};
+use super::units::{instant, milliseconds, rfc3339};
+use crate::component::apiserver;
 use crate::model::finding::{Boot, BootWindow, Outcome};
 
-pub(super) fn bootstrap(window: &BootWindow) -> proto::Bootstrap {
+const LISTED: usize = 100;
+
+/// Adds the window to the list. A full list gives up the latest of its least troubled, but keeps
+/// the bootstraps that `compare` reads, and the newest if that is in trouble.
+pub(super) fn add(
+    list: &mut Vec<proto::Bootstrap>,
+    totals: &mut proto::Totals,
+    window: &BootWindow,
+) {
+    totals.bootstraps += 1;
+    let newest = bootstrap(window, totals.bootstraps);
+    totals.failed_boots += proto::Boot::attempts(newest.failed_boots());
+    let is_kept = newest.trouble() > Trouble::None;
+    list.push(newest);
+    if list.len() > LISTED {
+        let compared = list.iter().position(|one| one.has(apiserver::NAME));
+        let spare = (1..list.len() - usize::from(is_kept)).filter(|&index| Some(index) != compared);
+        let least = spare.min_by_key(|&index| (list[index].trouble(), Reverse(index)));
+        list.remove(least.expect("a full list has more than three"));
+    }
+}
+
+/// Windows close in another order than they open.
+pub(super) fn sort(list: &mut [proto::Bootstrap]) {
+    let numbers: Vec<u64> = list.iter().map(|bootstrap| bootstrap.number).collect();
+    list.sort_by_key(|bootstrap| instant(&bootstrap.start));
+    for (bootstrap, number) in list.iter_mut().zip(numbers) {
+        bootstrap.number = number;
+    }
+}
+
+fn bootstrap(window: &BootWindow, number: u64) -> proto::Bootstrap {
     let bootstrap = &window.bootstrap;
     let servers = || {
         bootstrap
@@ -33,6 +68,7 @@ pub(super) fn bootstrap(window: &BootWindow) -> proto::Bootstrap {
             .settled
             .map_or(0.0, |settled| milliseconds(settled - bootstrap.end)),
         milestones: milestones.collect(),
+        number,
     }
 }
 
@@ -56,5 +92,6 @@ fn boot(boot: &Boot) -> proto::Boot {
         first_line: boot.first_line.to_string(),
         last_line: boot.last_line.to_string(),
         phases: phases.collect(),
+        omitted_before: boot.omitted_before,
     }
 }

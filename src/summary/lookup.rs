@@ -1,5 +1,7 @@
 //! What several views look up in a summary.
 
+use std::cmp::Reverse;
+
 use super::incidents::ECHO;
 use super::proto::{Boot, Bootstrap, Incident, Milestone, Phase, Stall, Summary};
 use super::units::{between, count, milliseconds};
@@ -7,7 +9,36 @@ use crate::component;
 use crate::model::component::Component;
 use crate::model::finding::IncidentKind;
 
+/// How badly a bootstrap went.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trouble {
+    None,
+    Unconfirmed,
+    Recovered,
+    Down,
+}
+
 impl Summary {
+    /// Those to show where only `most` fit, failures first and otherwise in the order of time.
+    /// They are the first, then the latest of the most troubled, then the earliest of the rest.
+    pub(crate) fn telling_bootstraps(&self, most: usize) -> Vec<&Bootstrap> {
+        let mut chosen: Vec<_> = self.bootstraps.iter().enumerate().collect();
+        chosen.sort_by_key(|&(index, one)| {
+            let recency = (one.trouble() > Trouble::None).then_some(index);
+            (index > 0, Reverse((one.trouble(), recency)))
+        });
+        chosen.truncate(most);
+        chosen
+            .sort_by_key(|&(index, one)| (Reverse(one.trouble().max(Trouble::Unconfirmed)), index));
+        chosen.into_iter().map(|(_, one)| one).collect()
+    }
+
+    /// Listed or not. An older summary has no total.
+    pub(crate) fn failed_boot_count(&self) -> u64 {
+        let total = self.totals.map_or(0, |totals| totals.failed_boots);
+        total.max(Boot::attempts(self.failed_boots()))
+    }
+
     pub(crate) fn boots(&self) -> impl Iterator<Item = &Boot> {
         self.bootstraps
             .iter()
@@ -26,7 +57,7 @@ impl Summary {
             .boots()
             .filter(is_unconfirmed)
             .partition(|boot| boot.start > ready.start && !ready.boots.contains(boot));
-        let counted = match (later.len() as u64, others.len() as u64) {
+        let counted = match (Boot::attempts(later), Boot::attempts(others)) {
             (0, 0) => return None,
             (later, 0) => format!("then {}", count(later, "restart")),
             (later, others) => format!("with {}", count(later + others, "boot")),
@@ -96,6 +127,23 @@ impl Summary {
 }
 
 impl Bootstrap {
+    pub(crate) fn failed_boots(&self) -> impl Iterator<Item = &Boot> {
+        self.boots.iter().filter(|boot| boot.outcome == "failed")
+    }
+
+    pub(super) fn trouble(&self) -> Trouble {
+        let is_unconfirmed = |boot: &Boot| boot.is_server() && boot.outcome == "unknown";
+        if self.outcome == "failed" {
+            Trouble::Down
+        } else if self.failed_boots().next().is_some() {
+            Trouble::Recovered
+        } else if self.boots.iter().any(is_unconfirmed) {
+            Trouble::Unconfirmed
+        } else {
+            Trouble::None
+        }
+    }
+
     pub(crate) fn has(&self, component: &str) -> bool {
         self.boots.iter().any(|boot| boot.component == component)
     }
@@ -112,6 +160,20 @@ impl Bootstrap {
 }
 
 impl Boot {
+    /// How many boots these are, with the unlisted ones that each stands for.
+    pub(crate) fn attempts<'a>(boots: impl IntoIterator<Item = &'a Boot>) -> u64 {
+        let each = boots
+            .into_iter()
+            .map(|boot| boot.omitted_before.saturating_add(1));
+        each.fold(0, u64::saturating_add)
+    }
+
+    /// What a waterfall says in place of the unlisted ones.
+    pub(crate) fn omission(&self) -> Option<String> {
+        let more = count(self.omitted_before, "more boot");
+        (self.omitted_before > 0).then(|| format!("{more} like the next, not drawn"))
+    }
+
     pub(crate) fn longest_phase(&self) -> Option<&Phase> {
         let phases = self.phases.iter();
         phases.max_by(|a, b| a.duration_ms.total_cmp(&b.duration_ms))

@@ -29,7 +29,6 @@ use crate::model::tally::{Accounts, Problem, Tally};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
-const BOOTSTRAPS: usize = 100;
 const STALLS: usize = 1000;
 const INCIDENTS: usize = 200;
 const RANKED: usize = 20;
@@ -108,10 +107,7 @@ impl Observer for Collector {
     }
 
     fn boot_window(&mut self, window: &BootWindow) {
-        self.totals.bootstraps += 1;
-        if self.summary.bootstraps.len() < BOOTSTRAPS {
-            self.summary.bootstraps.push(boots::bootstrap(window));
-        }
+        boots::add(&mut self.summary.bootstraps, &mut self.totals, window);
     }
 }
 
@@ -244,9 +240,7 @@ impl Collector {
             failures: accounts.failures.iter().map(ToString::to_string).collect(),
             ..self.summary
         };
-        summary
-            .bootstraps
-            .sort_by_key(|bootstrap| units::instant(&bootstrap.start));
+        boots::sort(&mut summary.bootstraps);
         summary
             .incidents
             .sort_by_key(|incident| units::instant(&incident.start));
@@ -255,6 +249,7 @@ impl Collector {
         #[rustfmt::skip]
         let lists = [
             ("bootstraps", self.totals.bootstraps, summary.bootstraps.len()),
+            ("boots", proto::Boot::attempts(summary.boots()), summary.boots().count()),
             ("stalls", self.totals.stalls, summary.stalls.len()),
             ("slow_periods", side.clock.stretches, summary.slow_periods.len()),
             ("clients", clients, summary.clients.len()),

@@ -12,31 +12,12 @@ use crate::component::{apiserver, etcd};
 use crate::model::finding::IncidentKind;
 use crate::model::tally::Problem;
 
-const BOOTSTRAPS: usize = 5;
 /// Shares below this are not worth a clause.
 const LEAST_PERCENT: f64 = 2.0;
 
 pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest) -> Vec<Finding> {
     let totals = summary.totals.unwrap_or_default();
-    let is_dated = summary.bootstraps.len() > 1;
-    let mut verdict: Vec<Finding> = summary
-        .bootstraps
-        .iter()
-        .take(BOOTSTRAPS)
-        .filter_map(|one| boot::describe(one, is_dated))
-        .collect();
-    if let Some(more) = totals
-        .bootstraps
-        .checked_sub(BOOTSTRAPS as u64)
-        .filter(|more| *more > 0)
-    {
-        let line = &summary.bootstraps[BOOTSTRAPS].boots[0].first_line;
-        verdict.push(finding(
-            "boot",
-            format!("The logs hold {}.", count(more, "later bootstrap")),
-            [line],
-        ));
-    }
+    let mut verdict = boot::findings(summary);
     verdict.extend(stalls(summary, &totals));
     verdict.extend(time(summary).filter(|_| totals.blocks > 0));
     verdict.extend(etcd(etcd_shares, incidents));

@@ -124,7 +124,7 @@ fn a_restart_after_ready_or_long_after_a_failure_is_a_new_bootstrap() {
         ["ready", "ready"]
     );
     assert_eq!(
-        outcomes(&spans(&(failed(0) + &ready(330_000))), "bootstrap"),
+        outcomes(&spans(&(failed(0) + &ready(360_000))), "bootstrap"),
         ["failed", "ready"]
     );
 }

@@ -153,6 +153,11 @@ impl<S: SpanSink> SpanWriter<S> {
         );
         span.attributes
             .push(("retrace.outcome", bootstrap.outcome.name().into()));
+        let omitted: u64 = bootstrap.boots.iter().map(|boot| boot.omitted_before).sum();
+        if omitted > 0 {
+            span.attributes
+                .push(("retrace.omitted_boots", (omitted as i64).into()));
+        }
         span.events = milestones
             .iter()
             .filter(|milestone| milestone.time <= bootstrap.end)

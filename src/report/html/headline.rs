@@ -24,7 +24,7 @@ pub(super) struct Figure {
 
 impl Headline {
     pub fn new(summary: &Summary) -> Headline {
-        let failed: Vec<&Boot> = summary.failed_boots().collect();
+        let failed = summary.failed_boot_count();
         let stalls = summary.totals.unwrap_or_default().stalls;
         let leading = leading(summary);
         let unconfirmed = leading
@@ -33,9 +33,9 @@ impl Headline {
             .map_or(String::new(), |clause| format!(", {clause}"));
         let text = leading.map_or("No boot in the logs".to_owned(), outcome)
             + &unconfirmed
-            + &trouble(summary, leading, failed.len());
+            + &trouble(summary, leading, failed);
         let tone = match leading.map(|bootstrap| bootstrap.outcome.as_str()) {
-            _ if !failed.is_empty() => "bad",
+            _ if failed > 0 => "bad",
             _ if stalls > 0 || !unconfirmed.is_empty() => "warn",
             Some("ready") => "good",
             _ => "plain",
@@ -43,7 +43,10 @@ impl Headline {
         Headline {
             text,
             tone,
-            last_words: failed.last().map(|boot| words::value(&boot.error)),
+            last_words: summary
+                .failed_boots()
+                .last()
+                .map(|boot| words::value(&boot.error)),
             figures: figures(summary, leading),
         }
     }
@@ -72,10 +75,10 @@ fn outcome(bootstrap: &Bootstrap) -> String {
 }
 
 /// The clause for failed boots, or else for stalls.
-fn trouble(summary: &Summary, leading: Option<&Bootstrap>, failed: usize) -> String {
-    let (boots, stalls) = (failed as u64, summary.totals.unwrap_or_default().stalls);
-    let own_boots = leading.into_iter().flat_map(|bootstrap| &bootstrap.boots);
-    let are_its_own = own_boots.filter(|boot| boot.outcome == "failed").count() == failed;
+fn trouble(summary: &Summary, leading: Option<&Bootstrap>, boots: u64) -> String {
+    let stalls = summary.totals.unwrap_or_default().stalls;
+    let are_its_own =
+        Boot::attempts(leading.into_iter().flat_map(Bootstrap::failed_boots)) == boots;
     let is_after = |bootstrap: &Bootstrap| {
         let since = |stall: &Stall| between(&bootstrap.start, &stall.start);
         bootstrap

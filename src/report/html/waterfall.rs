@@ -30,6 +30,7 @@ pub(super) struct Bar {
 }
 
 pub(super) struct BootRow {
+    pub omission: Option<String>,
     pub name: String,
     pub version: String,
     pub instance: String,
@@ -53,21 +54,17 @@ pub(super) struct PhaseRow {
     pub bar: Bar,
 }
 
-/// As many as fit, the failed ones before any other, in the order of time.
+/// As many as fit, failures first.
 pub(super) fn waterfalls(summary: &Summary, citations: &mut Citations<'_>) -> Vec<Waterfall> {
-    let mut chosen: Vec<(usize, &Bootstrap)> = summary.bootstraps.iter().enumerate().collect();
-    chosen.sort_by_key(|(index, bootstrap)| (*index > 0, bootstrap.outcome != "failed"));
-    chosen.truncate(WATERFALLS);
     let mut boots = 0;
-    chosen.retain(|(_, bootstrap)| {
-        let has_room = boots < BOOTS;
-        boots += bootstrap.boots.len();
-        has_room
-    });
-    chosen.sort_by_key(|(index, _)| *index);
+    let chosen = summary.telling_bootstraps(WATERFALLS).into_iter();
     chosen
-        .into_iter()
-        .map(|(index, bootstrap)| Waterfall::new(index, bootstrap, summary, citations))
+        .take_while(|bootstrap| {
+            let has_room = boots < BOOTS;
+            boots += bootstrap.boots.len();
+            has_room
+        })
+        .map(|bootstrap| Waterfall::new(bootstrap, summary, citations))
         .collect()
 }
 
@@ -116,12 +113,7 @@ impl Scale<'_> {
 }
 
 impl Waterfall {
-    fn new(
-        index: usize,
-        bootstrap: &Bootstrap,
-        summary: &Summary,
-        citations: &mut Citations<'_>,
-    ) -> Waterfall {
+    fn new(bootstrap: &Bootstrap, summary: &Summary, citations: &mut Citations<'_>) -> Waterfall {
         let scale = Scale {
             start: &bootstrap.start,
             length: bootstrap.duration_ms.max(6.0),
@@ -151,7 +143,7 @@ impl Waterfall {
         Waterfall {
             title: match summary.totals.unwrap_or_default().bootstraps {
                 ..=1 => "Bootstrap".to_owned(),
-                all => format!("Bootstrap {} of {all}", index + 1),
+                all => format!("Bootstrap {} of {all}", bootstrap.number),
             },
             began: moment(&bootstrap.start),
             ticks: scale.ticks(),
@@ -199,6 +191,7 @@ impl BootRow {
         });
         let phases = phases.collect();
         BootRow {
+            omission: boot.omission(),
             name: boot.component.clone(),
             version: words::name(&boot.version),
             instance: words::name(&boot.instance),

@@ -2,10 +2,44 @@
 
 use super::finding;
 use crate::component::apiserver;
-use crate::summary::proto::{Boot, Bootstrap, Finding, Phase};
+use crate::summary::proto::{Boot, Bootstrap, Finding, Phase, Summary};
 use crate::summary::units::{between, count, duration, moment};
 
-pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
+const BOOTSTRAPS: usize = 5;
+
+/// Failures lead, however many healthy bootstraps came before them.
+pub(super) fn findings(summary: &Summary) -> Vec<Finding> {
+    let told = summary.telling_bootstraps(BOOTSTRAPS);
+    let is_dated = summary.bootstraps.len() > 1;
+    let mut findings: Vec<_> = told
+        .iter()
+        .filter_map(|one| describe(one, is_dated))
+        .collect();
+    if let Some(next) = summary.bootstraps.iter().find(|one| !told.contains(one)) {
+        let more = summary.totals.unwrap_or_default().bootstraps - told.len() as u64;
+        let is_later = told.iter().all(|one| one.number < next.number);
+        let more = count(
+            more,
+            if is_later {
+                "later bootstrap"
+            } else {
+                "other bootstrap"
+            },
+        );
+        let told_failed = Boot::attempts(told.iter().flat_map(|one| one.failed_boots()));
+        let text = match summary.failed_boot_count() - told_failed {
+            0 => format!("The logs hold {more}."),
+            failed => format!(
+                "The logs hold {more}, with {}.",
+                count(failed, "failed boot")
+            ),
+        };
+        findings.push(finding("boot", text, [&next.boots[0].first_line]));
+    }
+    findings
+}
+
+fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
     // The boot that decided the outcome: the last to end of those that share it.
     let deciding = bootstrap
         .boots
@@ -25,7 +59,7 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
             .filter(|boot| boot.outcome == "failed" && boot.component == component)
             .collect()
     };
-    let failed = failures(name);
+    let failed = Boot::attempts(failures(name));
     let has_apiserver = bootstrap
         .boots
         .iter()
@@ -40,8 +74,8 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
     let unconfirmed = bootstrap
         .boots
         .iter()
-        .filter(|other| other.outcome == "unknown" && other.component == *name)
-        .count();
+        .filter(|other| other.outcome == "unknown" && other.component == *name);
+    let unconfirmed = Boot::attempts(unconfirmed);
     let telling = telling_phase(bootstrap, boot);
     // Beside a phase that outlasted it, the length of the last boot would only distract.
     let is_dwarfed = telling.is_some_and(|(_, phase)| phase.duration_ms > boot.duration_ms);
@@ -53,9 +87,8 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
     };
     let mut lines = vec![&boot.last_line];
     text += &match (boot.outcome.as_str(), bootstrap.ready_ms) {
-        ("failed", _) if failed.len() > 1 => format!(
-            "{name} did not come up: {} boots failed, the last after {took} with \"{}\".",
-            failed.len(),
+        ("failed", _) if failed > 1 => format!(
+            "{name} did not come up: {failed} boots failed, the last after {took} with \"{}\".",
             boot.error
         ),
         ("failed", _) => format!(
@@ -101,7 +134,7 @@ pub(super) fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding>
             .filter(|_| component != name || boot.outcome != "failed")
         {
             let (times, took) = (
-                count(failed.len() as u64, "time"),
+                count(Boot::attempts(failed.iter().copied()), "time"),
                 duration(last.duration_ms),
             );
             text += &format!(
