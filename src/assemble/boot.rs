@@ -104,9 +104,20 @@ impl Boots {
         if !note.is(&BEGIN) || event.process.version.is_some() || event.process.instance.is_some() {
             self.identify(&event.process, tally);
         }
+        if !self.follows(key)
+            && let Some(component) = note
+                .component
+                .filter(|one| event.process.component == Some(one))
+            && let Some(rules) = &component.boot
+            && let Some(phases) = Phases::after(rules, note.marker)
+            && !self.finished.contains(&key)
+        {
+            tally.note(Problem::MissingBootStart, &event.position);
+            let boot = OpenBoot::new(event.id, component, rules, &event.process, mark.clone());
+            self.add(OpenBoot { phases, ..boot }, tally);
+        }
         let Some(index) = self.open.iter().position(|boot| boot.process.key == key) else {
-            let late_line = note.component.and_then(|one| one.boot.as_ref()?.late_line);
-            if late_line == Some(note.marker) && !self.finished.contains(&key) {
+            if ends_a_boot(note) && !self.finished.contains(&key) {
                 tally.note(Problem::MissingBootStart, &event.position);
                 self.remember(key);
             }
@@ -150,6 +161,11 @@ impl Boots {
             return;
         };
         let Beginning { id, mark, .. } = self.beginnings.remove(index);
+        self.add(OpenBoot::new(id, component, rules, process, mark), tally);
+    }
+
+    fn add(&mut self, boot: OpenBoot, tally: &mut Tally) {
+        let (process, mark) = (&boot.process, &boot.first);
         let replaced = self
             .open
             .iter()
@@ -169,19 +185,7 @@ impl Boots {
             process: process.clone(),
             start: mark.time,
         });
-        self.open.push(OpenBoot {
-            id,
-            component,
-            rules,
-            process: process.clone(),
-            first: mark.clone(),
-            last_sign: mark,
-            phases: Phases::new(rules),
-            seen: Vec::new(),
-            ready_unless_bettered: None,
-            awaited: Vec::new(),
-            cache_syncs: Vec::new(),
-        });
+        self.open.push(boot);
     }
 
     fn close(&mut self, index: usize, ending: Ending) {
@@ -199,7 +203,34 @@ impl Boots {
     }
 }
 
+/// Whether it is the line that every boot of its component writes near its end.
+pub(super) fn ends_a_boot(note: &Note) -> bool {
+    note.component.and_then(|one| one.boot.as_ref()?.late_line) == Some(note.marker)
+}
+
 impl OpenBoot {
+    fn new(
+        id: Id,
+        component: &'static Component,
+        rules: &'static BootRules,
+        process: &Arc<Process>,
+        first: Mark,
+    ) -> OpenBoot {
+        OpenBoot {
+            id,
+            component,
+            rules,
+            process: process.clone(),
+            last_sign: first.clone(),
+            first,
+            phases: Phases::new(rules),
+            seen: Vec::new(),
+            ready_unless_bettered: None,
+            awaited: Vec::new(),
+            cache_syncs: Vec::new(),
+        }
+    }
+
     fn note(&mut self, note: &Note, mark: Mark) -> Option<Ending> {
         let sign = (self.rules.readiness)(&self.so_far(mark.time), note);
         let mut is_progress = self.phases.mark(note.marker, mark.clone());
@@ -243,7 +274,10 @@ impl OpenBoot {
                 .iter()
                 .position(|(cache, _)| *cache == note.subject);
             self.cache_syncs.push(Milestone {
-                name: format!("cache synced: {}", note.subject),
+                name: match note.subject.as_str() {
+                    "" => "cache synced".to_owned(),
+                    cache => format!("cache synced: {cache}"),
+                },
                 time: mark.time,
                 waited: awaited.map(|index| mark.time - self.awaited.remove(index).1),
                 position: mark.position.clone(),
@@ -292,6 +326,7 @@ impl OpenBoot {
             outcome,
             timing,
             last_words,
+            lacks_start: self.phases.lacks_start(),
             first_line: self.first.position,
             last_line: end.position.clone(),
             phases: self

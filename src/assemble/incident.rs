@@ -13,10 +13,12 @@ use crate::model::operation::Timing;
 use crate::model::process::RunKey;
 use crate::model::span::Attributes;
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::{MINUTE, Nanos};
+use crate::model::time::{MINUTE, Nanos, SECOND};
 
 /// No group of lines is held longer than this.
 const LONGEST: Nanos = 10 * MINUTE;
+/// A member that is booting serves clients within this time of its election.
+const UNTIL_SERVING: Nanos = 2 * SECOND;
 
 struct OpenIncident {
     incident: Incident,
@@ -105,9 +107,19 @@ impl Incidents {
     }
 
     pub fn advance(&mut self, now: Nanos, window_open: bool, observer: &mut impl Observer) {
-        for open in self.open.extract_if(.., |open| open.closes < now) {
+        let is_over = |open: &mut OpenIncident| match open.incident.kind {
+            IncidentKind::Election => open.closes + UNTIL_SERVING < now,
+            _ => open.closes < now,
+        };
+        for open in self.open.extract_if(.., is_over) {
             observer.incident(&open.incident, window_open);
         }
+    }
+
+    /// The process has only now come up, so its election was part of a boot that the log lacks.
+    pub fn forget_election(&mut self, run: RunKey) {
+        let is_kept = |one: &Incident| one.kind != IncidentKind::Election || one.process.key != run;
+        self.open.retain(|open| is_kept(&open.incident));
     }
 
     fn is_new_group(&mut self, event: &Event, note: &Note) -> bool {

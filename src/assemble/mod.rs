@@ -85,6 +85,9 @@ impl Assembler {
                 if is_own {
                     self.windows.note(&event, note, tally);
                 }
+                if !is_in_boot && boot::ends_a_boot(note) {
+                    self.incidents.forget_election(event.process.key);
+                }
                 let is_settling = is_own && self.windows.is_settling(event.logged);
                 let moment = Moment {
                     is_in_boot,

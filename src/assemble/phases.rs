@@ -19,6 +19,8 @@ pub(super) struct Phases {
     marks: Vec<Option<Mark>>,
     /// Failed calls to what it needs, by the phase then under way: how many, and the first.
     failures: Vec<(u32, Nanos)>,
+    /// The phases that were over before the log begins.
+    unseen: usize,
 }
 
 impl Phases {
@@ -29,7 +31,22 @@ impl Phases {
             needs: boot.needs,
             marks: vec![None; rules.len()],
             failures: vec![(0, Nanos::MAX); rules.len()],
+            unseen: 0,
         }
+    }
+
+    /// For a log that begins at this marker, if it proves that a boot is under way.
+    pub fn after(boot: &BootRules, marker: &Marker) -> Option<Phases> {
+        let proves = |rule: &PhaseRule| rule.proves_boot && rule.ends_at == Some(marker);
+        let unseen = boot.phases.iter().position(proves)? + 1;
+        Some(Phases {
+            unseen,
+            ..Phases::new(boot)
+        })
+    }
+
+    pub fn lacks_start(&self) -> bool {
+        self.unseen > 0
     }
 
     /// Whether the marker moved the boot on.
@@ -80,7 +97,7 @@ impl Phases {
             self.marks[under_way + unseen.count()] = Some(end);
         }
         let mut phases: Vec<Phase> = Vec::new();
-        let mut first_rule = 0;
+        let mut first_rule = self.unseen;
         let last_rule = self.marks.iter().rposition(Option::is_some).unwrap_or(0);
         for (index, mark) in self.marks.into_iter().enumerate() {
             let Some(mark) = mark else { continue };

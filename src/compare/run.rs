@@ -51,7 +51,8 @@ impl Measure {
     }
 
     fn counts(self, boot: &Boot) -> bool {
-        boot.component == self.needs() || (self == Measure::Servers && boot.component == etcd::NAME)
+        let is_etcd = self == Measure::Servers && boot.component == etcd::NAME;
+        (boot.component == self.needs() || is_etcd) && !boot.lacks_start
     }
 }
 

@@ -74,8 +74,12 @@ const REFUSED: &str =
     r"createTransport failed.*(?:2379|:400[12]|etcd).*(?<detail>connection refused)";
 const SILENT: &str = r"createTransport failed.*(?:2379|:400[12]|etcd).*(?<detail>i/o timeout|context deadline exceeded)";
 const UNUSABLE: &str = r#"createTransport failed.*(?:2379|:400[12]|etcd).*?(?<detail>x509: [^":]*|tls: (?:bad|unknown|expired|certificate)[^":]*|no route to host|no such host|network is unreachable)"#;
-/// An error that begins with `etcdserver:` is an answer.
-const UNANSWERED: &str = r#"code = (?:DeadlineExceeded|Unavailable) desc = (?<detail>(?:context|keepalive|connection|latest|error reading|transport)[^"]*)"#;
+/// The client repeats the balancer's last error, in quotes.
+const CALL_REFUSED: &str =
+    r"code = (?:DeadlineExceeded|Unavailable) desc = .*(?<detail>connection refused)";
+const CALL_UNUSABLE: &str = r#"code = (?:DeadlineExceeded|Unavailable) desc = .*?(?<detail>x509: [^":\\]*|tls: (?:bad|unknown|expired|certificate)[^":\\]*|no route to host|no such host|network is unreachable)"#;
+/// gRPC often changes its words. Only what begins with `et`, as `etcdserver:` does, is an answer.
+const UNANSWERED: &str = r#"code = (?:DeadlineExceeded|Unavailable) desc = (?:[^"]*desc = \\?")?(?<detail>(?:[^e"]|e[^t"])[^"\\]*)"#;
 /// In JSON a Service is an object, with its name and namespace apart.
 const SERVICE: &str =
     r#"service=(?:"|\{"name":"(?<name>[\w-]+)","namespace":")(?<subject>[\w/-]+)"#;
@@ -99,10 +103,9 @@ const LINES: &[Line] = &[
     line(&ETCD_UNUSABLE, "grpc: addrConn", UNUSABLE, "grpc: addrConn.createTransport failed to connect to {etcd:2379}. Err: no route to host").by(Anyone),
     line(&ETCD_REFUSED, "grpc: addrConn", REFUSED, "grpc: addrConn.createTransport failed to connect to {etcd:2379}. Err: connection refused").by(Anyone),
     line(&ETCD_SILENT, "grpc: addrConn", SILENT, "grpc: addrConn.createTransport failed to connect to {etcd:2379}. Err: i/o timeout").by(Anyone),
-    Line {
-        also_in: Some(Dialect::Zap),
-        ..line(&ETCD_SILENT, "retrying of unary invoker failed", UNANSWERED, r#""retrying of unary invoker failed" error="rpc error: code = DeadlineExceeded desc = context deadline exceeded""#).by(Anyone)
-    },
+    failed_call(&ETCD_REFUSED, CALL_REFUSED, r#""retrying of unary invoker failed" error="rpc error: code = DeadlineExceeded desc = latest balancer error: desc = \"connection refused\"""#),
+    failed_call(&ETCD_UNUSABLE, CALL_UNUSABLE, r#""retrying of unary invoker failed" error="rpc error: code = Unavailable desc = connection error: desc = \"no such host\"""#),
+    failed_call(&ETCD_SILENT, UNANSWERED, r#""retrying of unary invoker failed" error="rpc error: code = DeadlineExceeded desc = context deadline exceeded""#),
     line(&STOPPING, "Shutting down kubernetes service endpoint reconciler", "", "Shutting down kubernetes service endpoint reconciler"),
 ];
 
@@ -172,4 +175,12 @@ const fn webhook(attributes: &'static [(&'static str, &'static str)]) -> Inciden
 
 const fn no_etcd(marker: &'static str, span: &'static str) -> Marker {
     Marker::new(marker).incident(IncidentRule::new(EtcdUnreachable, span, MINUTE))
+}
+
+/// etcd's client has a logger of its own.
+const fn failed_call(marker: &'static Marker, pattern: &'static str, sample: &'static str) -> Line {
+    Line {
+        also_in: Some(Dialect::Zap),
+        ..line(marker, "retrying of unary invoker failed", pattern, sample).by(Anyone)
+    }
 }

@@ -1,6 +1,8 @@
 //! etcd.
 
-use crate::model::component::{BootRules, BootSoFar, Component, Dialect, Line, Sign, Tier};
+use crate::model::component::{
+    BootRules, BootSoFar, Component, Dialect, Line, PhaseRule, Sign, Tier,
+};
 use crate::model::component::{line, phase, until_ready};
 use crate::model::finding::IncidentKind::{self, Compaction, Defragmentation, Election, SlowSync};
 use crate::model::marker::{BEGIN, FATAL, INTRODUCED, IncidentRule, Marker, Note, STOPPING};
@@ -9,6 +11,7 @@ use crate::model::time::{HOUR, MINUTE};
 
 pub(crate) const NAME: &str = "etcd";
 
+#[rustfmt::skip]
 pub(super) static ETCD: Component = Component {
     saved_as: Some("Etcd"),
     dialect: Dialect::Zap,
@@ -19,8 +22,8 @@ pub(super) static ETCD: Component = Component {
         phases: &[
             phase("configure", &INTRODUCED),
             phase("open backend", &BACKEND_OPENED),
-            phase("bootstrap raft and store", &RAFT_STARTED),
-            phase("start listeners", &LISTENING),
+            PhaseRule { proves_boot: true, ..phase("bootstrap raft and store", &RAFT_STARTED) },
+            PhaseRule { proves_boot: true, ..phase("start listeners", &LISTENING) },
             phase("leader election", &LEADER_ELECTED),
             phase("publish member", &PUBLISHED),
             until_ready("open client port"),
@@ -55,8 +58,8 @@ const ELECTION: IncidentRule = IncidentRule {
 };
 
 const TOOK: &str = r#"took[ ="]+(?<took>[\d.]+[0-9.a-z[:^ascii:]]*s)"#;
-const LEADER: &str =
-    r"^(?<subject>[0-9a-f]+) (?:elected leader|changed leader from \w+ to) (?<detail>\w+)";
+const MEMBER: &str = r#"local-member-id="(?<member>[0-9a-f]+)|$"#;
+const LEADER: &str = r"^(?<member>(?<subject>[0-9a-f]+)) (?:elected leader|changed leader from \w+ to) (?<detail>\w+)";
 
 #[rustfmt::skip]
 const LINES: &[Line] = &[
@@ -70,10 +73,10 @@ const LINES: &[Line] = &[
     line(&BACKEND_OPENED, "opened backend db", "", r#""opened backend db","took":"2ms""#),
     line(&BACKEND_OPENED, "starting member ", "", r#""starting member 8e9e05c52164694d in cluster cdf818194e3a8c32""#),
     line(&BACKEND_OPENED, "restarting member ", "", r#""restarting member 8e9e05c52164694d in cluster cdf818194e3a8c32 at commit index 9""#),
-    line(&RAFT_STARTED, "starting etcd server", "", r#""starting etcd server","local-server-version":"3.5.12""#),
+    line(&RAFT_STARTED, "starting etcd server", MEMBER, r#""starting etcd server","local-server-version":"3.5.12""#),
     line(&RAFT_STARTED, "starting server... [version", "", r#""starting server... [version: 3.3.10, cluster version: 3.3]""#),
-    line(&LISTENING, "now serving peer/client/metrics", "", r#""now serving peer/client/metrics""#),
-    line(&ELECTION_STARTED, "is starting a new election", r"(?<subject>[0-9a-f]{8,16}) ", r#""8e9e05c52164694d is starting a new election at term 1""#),
+    line(&LISTENING, "now serving peer/client/metrics", MEMBER, r#""now serving peer/client/metrics""#),
+    line(&ELECTION_STARTED, "is starting a new election", r"(?<member>(?<subject>[0-9a-f]{8,16})) ", r#""8e9e05c52164694d is starting a new election at term 1""#),
     line(&ELECTION_STARTED, "raft.node: ", r"^(?<subject>[0-9a-f]+) lost leader", r#""raft.node: 8e9e05c52164694d lost leader 91bc3c398fb3c146 at term 3""#),
     Line {
         if_rough: Some(&LEADER_ELECTED_ROUGHLY),

@@ -13,6 +13,7 @@ static LEASE_ACQUIRED: Marker = (Marker::new("LeaseAcquired").numbered(18))
 
 pub(super) const VERSION: &str = r#"(?i:version)[:= "]+(?<version>v\d[\w.+-]*)"#;
 const CACHE: &str = r#"(?:" .*?controller="| for )(?<subject>[\w*:./\[\],-]+(?: controller\b)?)"#;
+const DONE_WAITING: &str = r#" for="caches"(?: instance="(?<subject>[^"]*))?"#;
 const LEASE: &str = r#"(?:lease +|lock=")(?<subject>[\w.-]+/[\w-]+(?:\.[\w-]+)*)"#;
 const LOST: &str = r"(?<detail>\w+ lost)";
 
@@ -24,6 +25,9 @@ pub(super) static LINES: &[Line] = &[
     line(&SERVING, "Serving securely on", "", "Serving securely on [::]:6443").by(Anyone),
     line(&CACHE_AWAITED, "Waiting for caches to sync", CACHE, "Waiting for caches to sync for autoregister controller").by(Anyone),
     line(&CACHE_SYNCED, "Caches are synced", CACHE, r#""Caches are synced" controller="configmaps""#).by(Anyone),
+    // From 1.35, most name no cache.
+    line(&CACHE_SYNCED, "Caches are synced", "", r#""Caches are synced""#).by(Anyone),
+    line(&CACHE_SYNCED, "Done waiting\"", DONE_WAITING, r#""Done waiting" for="caches" instance="SharedIndexInformer *v1.Pod""#).by(Anyone),
     line(&LEASE_WANTED, "attempting to acquire leader lease", LEASE, "attempting to acquire leader lease  kube-system/kube-scheduler...").by(AnyOf(Controller)),
     line(&LEASE_WANTED, "Attempting to acquire leader lease", LEASE, r#""Attempting to acquire leader lease..." lock="kube-system/kube-scheduler""#).by(AnyOf(Controller)),
     line(&LEASE_UNREADABLE, "error retrieving resource lock", "", "error retrieving resource lock kube-system/kube-scheduler: EOF").by(AnyOf(Controller)),
@@ -33,8 +37,8 @@ pub(super) static LINES: &[Line] = &[
     line(&STOPPING, "[graceful-termination] shutdown event", "ShutdownInitiated", r#""[graceful-termination] shutdown event" name="ShutdownInitiated""#).by(Anyone),
     line(&STOPPING, "Stopped listening on", "", "Stopped listening on [::]:6443").by(Anyone),
     line(&FATAL, "command failed\"", r#"err="?(?<detail>.*?)"?\s*$"#, r#""command failed" err="context deadline exceeded""#).by(Anyone),
-    line(&FATAL, "Leaderelection lost", LOST, r#""Leaderelection lost""#).by(Anyone),
-    line(&FATAL, "leaderelection lost", LOST, r#""leaderelection lost""#).by(Anyone),
+    line(&FATAL, "Leaderelection lost", LOST, r#""Leaderelection lost""#).by(Anyone).unless_stopping(),
+    line(&FATAL, "leaderelection lost", LOST, r#""leaderelection lost/stopped""#).by(Anyone).unless_stopping(),
     // The JSON format has no level that would show this to be fatal.
     line(&FATAL, "PostStartHook \"", "(?<rest>)", r#"PostStartHook "rbac/bootstrap-roles" failed: timed out"#).by(Anyone),
 ];

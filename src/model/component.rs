@@ -59,7 +59,8 @@ pub(crate) struct Line {
     pub prefix: &'static str,
     pub marker: &'static Marker,
     /// Must match too. Its groups are `subject`, `name` (added to the subject after a slash),
-    /// `detail`, `took`, `version` and `instance`. An empty group `rest` makes the rest of the line
+    /// `detail`, `took`, `version`, `instance` and `member` (the writer's id among its peers).
+    /// An empty group `rest` makes the rest of the line
     /// the detail, without the cost of matching it. A `^` stands for the end of the prefix.
     pub pattern: &'static str,
     pub author: Author,
@@ -67,6 +68,8 @@ pub(crate) struct Line {
     pub also_in: Option<Dialect>,
     /// What it means instead when its stamp is in whole seconds.
     pub if_rough: Option<&'static Marker>,
+    /// Whether a process that was told to stop writes it too, and then means nothing by it.
+    pub is_part_of_stop: bool,
     /// A message that it matches. For zap, the record from the value of `msg` on.
     #[cfg_attr(not(test), expect(dead_code, reason = "the table test runs it"))]
     pub sample: &'static str,
@@ -105,6 +108,8 @@ pub(crate) struct PhaseRule {
     pub since_minor: u32,
     /// Whether it does nothing but connect to what the component needs.
     pub is_connecting: bool,
+    /// Whether only a boot writes the line, so that a log which lacks the start is drawn from it.
+    pub proves_boot: bool,
 }
 
 /// A boot before its latest line.
@@ -176,6 +181,13 @@ impl Line {
     pub const fn by(self, author: Author) -> Line {
         Line { author, ..self }
     }
+
+    pub const fn unless_stopping(self) -> Line {
+        Line {
+            is_part_of_stop: true,
+            ..self
+        }
+    }
 }
 
 pub(crate) const fn line(
@@ -191,6 +203,7 @@ pub(crate) const fn line(
         author: Author::Owner,
         also_in: None,
         if_rough: None,
+        is_part_of_stop: false,
         sample,
     }
 }
@@ -211,6 +224,7 @@ pub(crate) const fn until_ready(name: &'static str) -> PhaseRule {
         is_strictly_next: false,
         since_minor: 0,
         is_connecting: false,
+        proves_boot: false,
     }
 }
 

@@ -168,12 +168,25 @@ pub(crate) struct Boot {
     pub timing: Timing,
     /// The fatal line of a failed boot.
     pub last_words: Option<String>,
+    /// Whether it began before the log does, so that `start` is only its first line there.
+    pub lacks_start: bool,
     pub first_line: Position,
     pub last_line: Position,
     pub phases: Vec<Phase>,
     pub cache_syncs: Vec<Milestone>,
     /// Earlier attempts that ended as it did, and that its bootstrap had no room for.
     pub omitted_before: u64,
+}
+
+impl Boot {
+    /// `timing` speaks only of its end.
+    pub fn whole_timing(&self) -> Timing {
+        if self.lacks_start {
+            Timing::Inferred
+        } else {
+            self.timing
+        }
+    }
 }
 
 /// Boots that belong together.

@@ -19,6 +19,7 @@ pub(crate) enum Problem {
     UnreadableRecord,
     UnknownTime,
     OversizedRecord,
+    MixedMembers,
     OutOfOrder,
     MissingBootStart,
     QueueFull,
@@ -44,7 +45,7 @@ impl Problem {
         use Problem::*;
         match self {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
-            | UnknownTime | OversizedRecord => true,
+            | UnknownTime | OversizedRecord | MixedMembers => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | ClockSkew
             | Unrelated => false,
         }
@@ -78,13 +79,17 @@ impl Problem {
                 "oversized_record",
                 "record past a limit of size, depth or steps: dropped",
             ),
+            Problem::MixedMembers => (
+                "mixed_members",
+                "line of another etcd member, in a log with no prefix: the members' boots cannot be told apart, and their times may be wrong. Give each member's log as a file of its own",
+            ),
             Problem::OutOfOrder => (
                 "out_of_order",
                 "jump back in time: records on either side of it are not joined",
             ),
             Problem::MissingBootStart => (
                 "missing_boot_start",
-                "boot whose first lines are not in the log: not drawn",
+                "boot whose first lines are not in the log: it has no time to ready",
             ),
             Problem::QueueFull => (
                 "queue_full",

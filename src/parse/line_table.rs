@@ -10,8 +10,8 @@ use crate::model::component::{Author, Dialect};
 use crate::model::limits::clip;
 use crate::model::marker::Note;
 
-const GROUPS: [&str; 7] = [
-    "subject", "name", "detail", "rest", "took", "version", "instance",
+const GROUPS: [&str; 8] = [
+    "subject", "name", "detail", "rest", "took", "version", "instance", "member",
 ];
 
 /// The rows of one dialect, by the first byte of their prefix. That rules out nearly every line at once.
@@ -28,6 +28,7 @@ pub(super) struct Match<'a> {
     pub note: Note,
     pub version: Option<&'a str>,
     pub instance: Option<&'a str>,
+    pub member: Option<&'a str>,
     /// Whether its detail runs to the end of the message.
     pub has_open_end: bool,
 }
@@ -114,7 +115,8 @@ impl Row {
     }
 
     fn read<'a>(&self, message: &'a str) -> Option<Match<'a>> {
-        let [subject, name, detail, rest, took, version, instance] = self.groups(message)?;
+        let [subject, name, detail, rest, took, version, instance, member] =
+            self.groups(message)?;
         let ListedLine { line, owner, .. } = self.listed;
         let subject = subject.unwrap_or_default();
         let detail = detail.or_else(|| rest?.lines().next());
@@ -137,6 +139,7 @@ impl Row {
             note,
             version,
             instance,
+            member,
             has_open_end: rest.is_some(),
         })
     }

@@ -10,6 +10,7 @@ use crate::model::id::Id;
 use crate::model::limits::clip;
 use crate::model::marker::{BEGIN, FATAL, INTRODUCED, Marker, Note};
 use crate::model::origin::Position;
+use crate::model::tally::Problem;
 use crate::model::time::Stamp;
 
 impl Parsing<'_> {
@@ -33,12 +34,16 @@ impl Parsing<'_> {
         };
         let (mut line_time, mut position) = (context.line_time(stamp), context.position());
         let mut note = match found {
+            Some(found) if writer.is_stopping && found.listed.line.is_part_of_stop => None,
             Some(found) if writer.is_guest(&found) => {
                 // Its start is not the start of the process.
                 Some((found.note, false)).filter(|(note, _)| !note.is(&BEGIN))
             }
             Some(found) => {
                 writer.learn(&found);
+                if writer.changes_member(&found) {
+                    self.tally.note(Problem::MixedMembers, &position);
+                }
                 let introduces = found.version.is_some() || found.instance.is_some();
                 let component = writer.process.component;
                 Some((

@@ -12,7 +12,7 @@ use crate::model::component::{Author, Component, Dialect, Tier};
 use crate::model::event::{Content, Entry, Record};
 use crate::model::id::Id;
 use crate::model::limits::WRITERS;
-use crate::model::marker::{BEGIN, INTRODUCED};
+use crate::model::marker::{BEGIN, INTRODUCED, STOPPING};
 use crate::model::origin::{Origin, Position};
 use crate::model::process::{Membership, Process, RunKey, UNKNOWN_SERVICE};
 use crate::model::time::{HOUR, MINUTE, SECOND, Stamp};
@@ -54,6 +54,10 @@ pub(super) struct Writer {
     openings: Vec<&'static str>,
     /// Whether it has done more than start.
     pub is_running: bool,
+    /// Whether it has been told to stop.
+    pub is_stopping: bool,
+    /// The id that it last gave itself among its peers.
+    member: Option<String>,
 }
 
 pub(super) struct Writers {
@@ -168,6 +172,8 @@ impl Writers {
             began: None,
             openings: Vec::new(),
             is_running: false,
+            is_stopping: false,
+            member: None,
         };
         if let Some((service, evidence)) = named {
             writer.name(service, evidence);
@@ -313,6 +319,17 @@ impl Writer {
             self.openings.push(found.listed.line.prefix);
         }
         self.is_running |= !found.note.is(&BEGIN) && !found.note.is(&INTRODUCED);
+        self.is_stopping |= found.note.is(&STOPPING);
+    }
+
+    /// Whether the line gives its writer another id than the last did, so that several share this log.
+    pub fn changes_member(&mut self, found: &Match<'_>) -> bool {
+        let mut ids = found.member.into_iter();
+        ids.any(|id| {
+            self.member
+                .replace(id.to_owned())
+                .is_some_and(|last| last != id)
+        })
     }
 
     /// The first line of this run, the first time that a start-up line shows there is one.

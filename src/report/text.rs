@@ -62,6 +62,9 @@ impl Page<'_> {
         let boot = ready.unwrap_or_else(|| match summary.bootstraps.as_slice() {
             [] => "No boot".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "failed" => "Boot failed".to_owned(),
+            [Bootstrap { boots, .. }] if boots.iter().all(|boot| boot.lacks_start) => {
+                "Start not seen".to_owned()
+            }
             [Bootstrap { outcome, .. }] if outcome == "unknown" => "Readiness not seen".to_owned(),
             _ => match summary.failed_boot_count() {
                 0 => count(totals.bootstraps, "bootstrap"),

@@ -45,7 +45,7 @@ fn bootstrap(window: &BootWindow, number: u64) -> proto::Bootstrap {
         bootstrap
             .boots
             .iter()
-            .filter(|boot| boot.component.serves_api())
+            .filter(|boot| boot.component.serves_api() && !boot.lacks_start)
     };
     let ready = servers()
         .map(|boot| boot.end)
@@ -87,11 +87,12 @@ fn boot(boot: &Boot) -> proto::Boot {
         start: rfc3339(boot.start),
         duration_ms: milliseconds(boot.end - boot.start),
         outcome: boot.outcome.name().to_owned(),
-        timing: boot.timing.name().to_owned(),
+        timing: boot.whole_timing().name().to_owned(),
         error: boot.last_words.clone().unwrap_or_default(),
         first_line: boot.first_line.to_string(),
         last_line: boot.last_line.to_string(),
         phases: phases.collect(),
         omitted_before: boot.omitted_before,
+        lacks_start: boot.lacks_start,
     }
 }

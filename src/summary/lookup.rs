@@ -144,8 +144,11 @@ impl Bootstrap {
         }
     }
 
+    /// Only a boot whose start is in the log counts.
     pub(crate) fn has(&self, component: &str) -> bool {
-        self.boots.iter().any(|boot| boot.component == component)
+        self.boots
+            .iter()
+            .any(|boot| boot.component == component && !boot.lacks_start)
     }
 
     /// Of any attempt of any server, or of the controllers if there is no server.

@@ -3,4 +3,5 @@
 mod components;
 mod crash_loops;
 mod findings;
+mod partial_boots;
 mod unrelated;

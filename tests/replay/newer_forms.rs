@@ -63,3 +63,59 @@ fn a_cri_tag_may_be_a_list() {
         spans(&log("get-1.37")).skeleton()
     );
 }
+
+#[test]
+fn a_cache_need_not_have_a_name() {
+    let unnamed = log("caches-1.35");
+    let done = r#""Done waiting" for="caches" instance="Policies""#;
+    let named = unnamed.replace(r#""Caches are synced""#, done);
+    for (log, event) in [(unnamed, "cache synced"), (named, "cache synced: Policies")] {
+        let spans = spans(&log);
+        assert_eq!(length(&spans, "sync caches"), (8100, "exact"));
+        assert_eq!(spans.named("kube-apiserver boot").events[1], event);
+    }
+}
+
+#[test]
+fn a_failed_call_to_etcd_is_read_in_any_words_but_etcd_s_own() {
+    for name in ["etcd-silent-1.32", "etcd-silent-rst"] {
+        assert_eq!(
+            spans(&log(name))
+                .named("etcd does not answer")
+                .get("retrace.count"),
+            "3"
+        );
+    }
+    let dial = |error| format!(r#"latest balancer error: connection error: desc = \"{error}\""#);
+    let reset = "stream terminated by RST_STREAM with error code: CANCEL";
+    for (error, span, reason) in [
+        (
+            "dial tcp: i/o timeout",
+            "etcd does not answer",
+            "dial tcp: i/o timeout",
+        ),
+        (
+            "dial tcp: connection refused",
+            "etcd refuses connections",
+            "connection refused",
+        ),
+        (
+            "tls: failed to verify certificate: x509: expired",
+            "cannot connect to etcd",
+            "x509: expired",
+        ),
+    ] {
+        let spans = spans(&log("etcd-silent-rst").replace(reset, &dial(error)));
+        assert_eq!(spans.named(span).error.as_deref(), Some(reason));
+    }
+    let answered = log("etcd-silent-rst").replace(reset, "etcdserver: request timed out");
+    assert!(spans(&answered).all.is_empty());
+}
+
+#[test]
+fn a_lease_that_is_given_up_in_a_stop_is_no_fatal_error() {
+    let stopped = log("leader-1.36");
+    assert!(spans(&stopped).of_kind("fatal").is_empty());
+    let lost = stopped.replace("Stopped listening on", "Failed to renew lease");
+    assert_eq!(spans(&lost).of_kind("fatal").len(), 1);
+}

@@ -76,12 +76,15 @@ impl<S: SpanSink> SpanWriter<S> {
             boot.id,
             &boot.process,
             (boot.start, boot.end),
-            boot.timing,
+            boot.whole_timing(),
             parent,
         );
         span.name = format!("{} boot", boot.component.name).into();
         span.attributes
             .push(("retrace.outcome", boot.outcome.name().into()));
+        if boot.lacks_start {
+            span.attributes.push(("retrace.start", "missing".into()));
+        }
         span.events = boot.cache_syncs.iter().map(event).collect();
         fail(&mut span, boot.last_words.as_deref());
         let whole = self.send(span);
@@ -137,7 +140,7 @@ impl<S: SpanSink> SpanWriter<S> {
             .boots
             .iter()
             .any(|boot| boot.end == bootstrap.end && boot.timing == Timing::Exact);
-        let timing = if is_exact {
+        let timing = if is_exact && !bootstrap.boots[0].lacks_start {
             Timing::Exact
         } else {
             Timing::Inferred

@@ -41,6 +41,7 @@ fn save(writer: &Writer) -> proto::Writer {
         began: writer.began.map(Into::into),
         openings: writer.openings.iter().map(ToString::to_string).collect(),
         is_running: writer.is_running,
+        is_stopping: writer.is_stopping,
     }
 }
 
@@ -70,8 +71,10 @@ fn restore(writer: proto::Writer) -> Writer {
         first_position: saved::position(),
         last: writer.last.and_then(line_time),
         is_heartbeat_sent: false,
+        member: None,
         began: writer.began.map(Into::into),
         openings: openings.collect(),
         is_running: writer.is_running,
+        is_stopping: writer.is_stopping,
     }
 }

@@ -69,6 +69,9 @@ fn outcome(bootstrap: &Bootstrap) -> String {
     match (bootstrap.outcome.as_str(), bootstrap.ready_ms, failed) {
         ("failed", _, Some(boot)) => format!("{} did not come up", boot.component),
         ("ready", Some(ready), _) => format!("Ready by {}", duration(ready)),
+        ("ready", None, _) if bootstrap.boots.iter().any(|boot| boot.lacks_start) => {
+            "Ready, but the start is not in the log".to_owned()
+        }
         ("ready", None, _) => format!("Lease held after {}", duration(bootstrap.duration_ms)),
         _ => "Readiness not seen".to_owned(),
     }

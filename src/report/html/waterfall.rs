@@ -119,7 +119,9 @@ impl Waterfall {
             length: bootstrap.duration_ms.max(6.0),
         };
         let boots = &bootstrap.boots;
-        let first_server = boots.iter().find(|boot| boot.is_server());
+        let first_server = boots
+            .iter()
+            .find(|boot| boot.is_server() && !boot.lacks_start);
         let ready = first_server.zip(bootstrap.ready_ms).map(|(first, ready)| {
             (
                 scale.x(between(scale.start, &first.start) + ready),

@@ -101,6 +101,9 @@ fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
         ("unknown", _) => format!(
             "{name}'s readiness is not in the log; its boot reached its last marker after {took}."
         ),
+        _ if boot.lacks_start => format!(
+            "{name}'s start is not in the log; it was ready {took} after its first line there."
+        ),
         (_, Some(ready)) if is_dwarfed && has_apiserver => {
             format!("The API was ready by {}.", duration(ready))
         }
