@@ -128,6 +128,9 @@ impl Boots {
         if note.component != Some(boot.component) {
             return true;
         }
+        if note.is(&CACHE_SYNCED) && boot.cache_syncs.len() == MARKS {
+            tally.note(Problem::MarksFull, &event.position);
+        }
         let ending = boot.note(note, mark);
         let is_in_boot = !matches!(ending, Some(Ending::Silent));
         if let Some(ending) = ending {

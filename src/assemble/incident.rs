@@ -57,7 +57,7 @@ impl Incidents {
         let index = match self.open.iter().position(is_same) {
             Some(index) => index,
             None if rule.kind == IncidentKind::Install
-                && (!self.is_new_group(event, note) || moment.is_in_boot) =>
+                && (!self.is_new_group(event, note, tally) || moment.is_in_boot) =>
             {
                 return;
             }
@@ -122,14 +122,18 @@ impl Incidents {
         self.open.retain(|open| is_kept(&open.incident));
     }
 
-    fn is_new_group(&mut self, event: &Event, note: &Note) -> bool {
+    fn is_new_group(&mut self, event: &Event, note: &Note, tally: &mut Tally) -> bool {
         if self.known_groups.len() >= 4 * MARKS {
             self.known_groups
                 .retain(|(run, _)| *run == event.process.key);
         }
-        self.known_groups.len() < 4 * MARKS
-            && self
-                .known_groups
-                .insert((event.process.key, note.subject.clone()))
+        let group = (event.process.key, note.subject.clone());
+        if self.known_groups.len() < 4 * MARKS {
+            return self.known_groups.insert(group);
+        }
+        if !self.known_groups.contains(&group) {
+            tally.note(Problem::MarksFull, &event.position);
+        }
+        false
     }
 }

@@ -99,6 +99,9 @@ pub(super) fn run(args: &FollowArgs) -> anyhow::Result<Status> {
     }
     if let Some(checkpoint) = &args.checkpoint {
         overwrite::check_checkpoint(checkpoint, &args.paths)?;
+        if let Destination::File(output) = &destination {
+            overwrite::check_apart(checkpoint, output)?;
+        }
     }
     let destination = match destination {
         Destination::File(path) if args.checkpoint.is_some() => Destination::AppendedFile(path),

@@ -60,6 +60,17 @@ pub(super) fn check_checkpoint(checkpoint: &Path, inputs: &[PathBuf]) -> anyhow:
     Ok(())
 }
 
+#[cfg(unix)]
+pub(super) fn check_apart(checkpoint: &Path, output: &Path) -> anyhow::Result<()> {
+    let mut written = crate::checkpoint::files_written(checkpoint).into_iter();
+    ensure!(
+        !written.any(|path| is_same_path(&path, output)),
+        "--checkpoint would overwrite the output {}",
+        output.display()
+    );
+    Ok(())
+}
+
 fn refuse_log(flag: &str, path: &Path) -> anyhow::Result<()> {
     ensure!(
         !has_log_name(path) && !has_records(path),

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::span::{Attributes, Span, Value};
-
-const MARKER: &str = "retrace.clipped";
+use crate::model::span::{Attributes, CLIPPED, Span, Value};
 
 /// Keeps `limit` bytes of each text and `limit` entries of each list, and marks the span.
 pub(super) fn clip_span(span: &mut Span<'_>, limit: usize) {
@@ -18,9 +16,9 @@ pub(super) fn clip_span(span: &mut Span<'_>, limit: usize) {
         clip_text(&mut event.name, limit);
         clip_attributes(&mut event.attributes, limit);
     }
-    span.attributes.retain(|(key, _)| *key != MARKER);
+    span.attributes.retain(|(key, _)| *key != CLIPPED);
     clip_attributes(&mut span.attributes, limit);
-    span.attributes.push((MARKER, Value::Bool(true)));
+    span.attributes.push((CLIPPED, Value::Bool(true)));
 }
 
 fn clip_attributes(attributes: &mut Attributes<'_>, limit: usize) {

@@ -26,6 +26,8 @@ const CONNECTION_TIME: Duration = Duration::from_secs(5);
 const REQUEST_BYTES: usize = 16 << 10;
 /// Time to save the checkpoint after the deadline for delivery.
 const GRACE: Duration = Duration::from_secs(5);
+/// `timeout` signals a process and then its group, which is one request to stop and not two.
+const ECHO: Duration = Duration::from_millis(200);
 
 /// A signal wakes the calling thread.
 pub(super) fn start(
@@ -59,6 +61,12 @@ pub(super) fn start(
         status.stopping_since.get_or_init(|| status.now());
         deadline.set(Instant::now() + drain);
         reader.unpark();
+        let _ = timeout(ECHO, async {
+            loop {
+                signalled().await
+            }
+        })
+        .await;
         // Nothing else interrupts a write to a full pipe or to a disk that hangs.
         timeout(drain + GRACE, signalled()).await.ok();
         tracing::error!("stopped without waiting for delivery");

@@ -35,7 +35,10 @@ pub(super) struct Multiline {
 impl Multiline {
     #[inline]
     pub fn opens(text: &str) -> bool {
-        matches!(text.as_bytes(), [.., b'{'] | [.., b'=', b'<'])
+        matches!(
+            text.as_bytes().trim_ascii_end(),
+            [.., b'{'] | [.., b'=', b'<']
+        )
     }
 
     pub fn new(

@@ -65,6 +65,8 @@ pub(crate) struct Screen {
     first_cut: Option<String>,
     /// Whether a full line has ended in a blank. Some terminals drop it from what is copied.
     keeps_blanks: bool,
+    /// Whether every line so far has ended in a blank, which is then no part of the log.
+    adds_blank: bool,
 }
 
 impl Screen {
@@ -79,6 +81,7 @@ impl Screen {
             first_wrapped: None,
             first_cut: None,
             keeps_blanks: false,
+            adds_blank: true,
         }
     }
 
@@ -107,6 +110,7 @@ impl Screen {
             self.width = width;
         }
         self.keeps_blanks |= width == self.width && text.ends_with(' ');
+        self.adds_blank &= text.is_empty() || text.ends_with(' ');
         self.waiting.push((text.to_owned(), place.clone()));
         let goes_on = self.goes_on(self.waiting.len() - 1);
         if self.edge == Edge::Unknown {
@@ -211,6 +215,9 @@ impl Screen {
             if !self.continues(head, previous, text) {
                 break;
             }
+            if self.adds_blank {
+                whole.pop();
+            }
             whole.extend([" ".repeat(self.lost_blanks(previous)).as_str(), text]);
             pieces += 1;
         }
@@ -283,7 +290,7 @@ fn completes_record(whole: &str, front: usize) -> bool {
         }
         (None, Some(start)) => {
             let is_one = whole.rfind("Trace[") == Some(start) && !whole[..front].contains("s):");
-            is_one && whole.contains("(total time: ") && whole.ends_with("s):")
+            is_one && whole.contains("(total time: ") && whole.trim_ascii_end().ends_with("s):")
         }
         (None, None) => false,
     }

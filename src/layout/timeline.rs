@@ -5,6 +5,7 @@ use crate::model::finding::{Boot, BootWindow, Burst, Incident, Observer, Relatio
 use crate::model::limits::{MARKS, TRACE_SPANS, WAITING_BYTES};
 use crate::model::process::RunKey;
 use crate::model::span::SpanRef;
+use crate::model::tally::{Problem, Tally};
 use crate::model::time::Nanos;
 
 /// Enough to fill a boot window's two traces, and to begin on the next boot window's.
@@ -12,6 +13,8 @@ const HELD_SPANS: usize = 4 * TRACE_SPANS;
 
 pub(crate) struct TimelineLayout<S> {
     pub writer: SpanWriter<S>,
+    /// Counts the operations that a full trace turned away.
+    pub tally: Tally,
     /// What waits to hear whether a boot window contains it.
     bursts: Vec<Burst>,
     incidents: Vec<Incident>,
@@ -25,6 +28,8 @@ struct Containers {
     boots: Vec<(RunKey, Parent)>,
     bootstrap: Option<(Parent, usize)>,
     settling: Option<(Parent, usize)>,
+    /// Whether there was no room to wait for the boot window.
+    is_given_up: bool,
 }
 
 impl Containers {
@@ -50,6 +55,11 @@ impl Containers {
         )
     }
 
+    fn would_hold(&self, start: Nanos, end: Nanos) -> bool {
+        let mut traces = self.bootstrap.iter().chain(&self.settling);
+        self.is_given_up || traces.any(|(root, _)| root.contains(start, end))
+    }
+
     fn link(&self) -> Option<SpanRef> {
         self.bootstrap.as_ref().map(|(root, _)| root.id)
     }
@@ -59,6 +69,7 @@ impl<S: SpanSink> TimelineLayout<S> {
     pub fn new(writer: SpanWriter<S>) -> TimelineLayout<S> {
         TimelineLayout {
             writer,
+            tally: Tally::default(),
             bursts: Vec::new(),
             incidents: Vec::new(),
             held_spans: 0,
@@ -106,6 +117,12 @@ impl<S: SpanSink> TimelineLayout<S> {
             if placed.is_top() && parents[index].is_none() && links[index].is_none() {
                 parents[index] =
                     containers.take(placed.process.key, placed.start, placed.end(), spans[index]);
+            }
+            if placed.is_top()
+                && parents[index].is_none()
+                && (links[index].is_some() || containers.would_hold(placed.start, placed.end()))
+            {
+                self.tally.note(Problem::TraceFull, &placed.position);
             }
         }
         for (index, link) in links.into_iter().enumerate() {
@@ -159,7 +176,13 @@ impl<S: SpanSink> Observer for TimelineLayout<S> {
                 return self.bursts.push(burst.clone());
             }
         }
-        self.write_burst(burst, &mut Containers::default());
+        self.write_burst(
+            burst,
+            &mut Containers {
+                is_given_up: window_open,
+                ..Containers::default()
+            },
+        );
     }
 
     fn unrelated(&mut self, burst: &Burst) {

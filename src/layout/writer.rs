@@ -9,9 +9,9 @@ use foldhash::HashMap;
 
 use super::attributes;
 use crate::model::id::Id;
-use crate::model::limits::{SPAN_LINKS, WRITERS};
+use crate::model::limits::{SPAN_LINKS, WRITERS, is_clipped};
 use crate::model::process::{Process, RunKey};
-use crate::model::span::{Resource, Span, SpanRef};
+use crate::model::span::{CLIPPED, Resource, Span, SpanRef, Value};
 use crate::model::time::{MILLISECOND, Nanos};
 
 pub(crate) trait SpanSink {
@@ -72,6 +72,11 @@ impl<S: SpanSink> SpanWriter<S> {
             start: span.start,
             end: span.end,
         };
+        let is_cut =
+            |(_, value): &(_, Value<'_>)| matches!(value, Value::Text(text) if is_clipped(text));
+        if span.attributes.iter().any(is_cut) {
+            span.attributes.push((CLIPPED, Value::Bool(true)));
+        }
         if span.links.len() > SPAN_LINKS {
             span.attributes.push((
                 "retrace.links_left_out",

@@ -44,3 +44,9 @@ pub(crate) const VALUE_BYTES: usize = 16 << 10;
 pub(crate) fn clip(text: &str) -> &str {
     &text[..text.floor_char_boundary(VALUE_BYTES)]
 }
+
+/// Whether `text` is as long as `clip` leaves it, which may be short of the limit by part of a character.
+#[inline]
+pub(crate) fn is_clipped(text: &str) -> bool {
+    text.len() + char::MAX.len_utf8() > VALUE_BYTES
+}

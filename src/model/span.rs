@@ -73,3 +73,6 @@ pub(crate) struct Span<'a> {
     pub events: Vec<SpanEvent<'a>>,
     pub links: Vec<SpanRef>,
 }
+
+/// The attribute of a span that lost part of a text or list to a limit.
+pub(crate) const CLIPPED: &str = "retrace.clipped";

@@ -25,6 +25,7 @@ pub(crate) enum Problem {
     QueueFull,
     MarksFull,
     BootsFull,
+    TraceFull,
     ClockSkew,
     Unrelated,
 }
@@ -46,8 +47,8 @@ impl Problem {
         match self {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord | MixedMembers => true,
-            OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | ClockSkew
-            | Unrelated => false,
+            OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | TraceFull
+            | ClockSkew | Unrelated => false,
         }
     }
 
@@ -106,6 +107,10 @@ impl Problem {
             Problem::BootsFull => (
                 "boots_full",
                 "boot beside too many others: a bootstrap may be split, or a boot ended early",
+            ),
+            Problem::TraceFull => (
+                "trace_full",
+                "operation that its stall, bootstrap or settling trace had no room for: it is a trace of its own",
             ),
             Problem::MarksFull => (
                 "marks_full",

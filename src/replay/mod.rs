@@ -146,7 +146,12 @@ impl Replay {
         let writer = SpanWriter::new(sink, self.span_settings());
         match self.layout {
             Layout::Timeline => {
-                let (replayed, layout) = self.observe(plan, TimelineLayout::new(writer), progress);
+                let (mut replayed, layout) =
+                    self.observe(plan, TimelineLayout::new(writer), progress);
+                replayed
+                    .summary
+                    .problems
+                    .extend(crate::summary::problems(&layout.tally));
                 (replayed, layout.writer.sink)
             }
             Layout::Requests => {

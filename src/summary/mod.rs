@@ -188,17 +188,7 @@ impl Collector {
             self.etcd
         };
         let periods = side.clock.periods();
-        let problems =
-            tally
-                .problems
-                .iter()
-                .chain(&self.noticed.problems)
-                .map(|(problem, occurrences)| proto::Problem {
-                    code: problem.code().to_owned(),
-                    description: problem.description().to_owned(),
-                    count: occurrences.count,
-                    lines: occurrences.first.iter().map(ToString::to_string).collect(),
-                });
+        let problems = problems(tally).chain(problems(&self.noticed));
         let rankings = [("client", &self.clients), ("resource", &self.resources)];
         let inexact = rankings.map(|(noun, ranking)| verdict::inexact(noun, ranking.forgotten));
         let (clients, resources) = (self.clients.len() as u64, self.resources.len() as u64);
@@ -265,4 +255,16 @@ impl Collector {
         summary.omissions = omissions.filter(|omission| omission.count > 0).collect();
         summary
     }
+}
+
+pub(crate) fn problems(tally: &Tally) -> impl Iterator<Item = proto::Problem> {
+    tally
+        .problems
+        .iter()
+        .map(|(problem, occurrences)| proto::Problem {
+            code: problem.code().to_owned(),
+            description: problem.description().to_owned(),
+            count: occurrences.count,
+            lines: occurrences.first.iter().map(ToString::to_string).collect(),
+        })
 }

@@ -88,6 +88,7 @@ fn a_log_that_is_awaited_or_lies_beside_the_checkpoint_is_safe_too() {
         "later.log -o ./later.log",
         "later -o - --checkpoint later",
         "in.log -o - --checkpoint state",
+        "in.log -o both --checkpoint ./both",
     ] {
         let refusal = shell(&folder, &format!("exec $K follow {arguments}"));
         assert_eq!(refusal.saying("would overwrite the").code, Some(2));

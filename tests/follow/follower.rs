@@ -161,9 +161,13 @@ impl Follower {
         self.child.try_wait().unwrap().is_none()
     }
 
-    pub fn terminate(self) -> Run {
+    pub fn signal(&self) {
         self.event("started");
         kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+    }
+
+    pub fn terminate(self) -> Run {
+        self.signal();
         self.exit()
     }
 

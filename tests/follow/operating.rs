@@ -167,3 +167,19 @@ fn a_stop_in_a_backlog_is_said_and_is_no_damage() {
         "{log}"
     );
 }
+
+#[test]
+fn a_second_signal_ends_the_drain_unless_it_comes_at_once() {
+    for (pause_ms, drain, is_cut_short) in [(2, "1s", false), (1000, "10m", true)] {
+        let node = Node::with_log(&requests(0..10));
+        let server = Server::start(Protocol::Http, |_, _| Reply::Silence);
+        let mut command = follow(node.path(LOG));
+        command.args(["--endpoint", &server.url, "--drain-for", drain]);
+        let follower = Follower::start(&mut command);
+        follower.wait_for("spans_pending", 1);
+        follower.signal();
+        std::thread::sleep(std::time::Duration::from_millis(pause_ms));
+        let log = follower.terminate().stderr;
+        assert_eq!(log.contains("without waiting"), is_cut_short, "{log}");
+    }
+}

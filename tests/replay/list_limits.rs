@@ -85,3 +85,48 @@ fn the_parts_of_an_operation_that_are_not_shown_are_counted() {
     let log = block(1, "\"Get\" url:/api/v1/pods/a,verb:GET", 0, 600, &steps);
     assert_says(&run(&["-"], log).stdout, "and 3 more parts");
 }
+
+#[test]
+fn operations_that_a_trace_has_no_room_for_are_counted() {
+    let stall = |size| {
+        (0..size)
+            .map(|n| request(n, "job", n / 100))
+            .collect::<String>()
+    };
+    assert_says(
+        &Spans::of_text(&stall(2010)).stderr,
+        "it is a trace of its own (11 times",
+    );
+    assert!(!Spans::of_text(&stall(1999)).stderr.contains("no room"));
+}
+
+#[test]
+fn a_value_that_was_cut_marks_its_span() {
+    for (length, is_cut) in [(5000, false), (9000, true)] {
+        let spans = Spans::of_text(&request(1, &"é".repeat(length), 0));
+        assert_eq!(
+            spans.all[0].attributes.contains_key("retrace.clipped"),
+            is_cut
+        );
+    }
+}
+
+#[test]
+fn caches_and_api_groups_past_the_limit_are_counted() {
+    let begin = klog(0, "external host was not specified, using 192.0.2.1");
+    for (message, lines, over) in [
+        ("Caches are synced for c{}", 260, 4),
+        ("Adding GroupVersion g{} v1 to it", 1030, 6),
+    ] {
+        let line = |n: i64| klog(n + 1, &message.replace("{}", &n.to_string()));
+        let summary = summary(
+            &["-"],
+            begin.clone() + &(0..lines).map(line).collect::<String>(),
+        );
+        let problem = &summary["problems"][0];
+        assert_eq!(
+            (&problem["code"], &problem["count"]),
+            (&json!("marks_full"), &json!(over))
+        );
+    }
+}

@@ -238,3 +238,13 @@ fn a_klog_value_of_several_lines_is_the_reason() {
     let error = spans.of_kind("boot")[0].error.clone().unwrap();
     assert_says(&error, "invalid flags: no such file");
 }
+
+#[test]
+fn a_blank_at_the_end_of_every_line_changes_nothing() {
+    for case in ["hard-wrapped", "grpc-multiline"] {
+        let log =
+            std::fs::read_to_string(format!("tests/fixtures/cases/{case}/input.log")).unwrap();
+        let padded = Spans::of_text(&log.replace('\n', " \n"));
+        assert_eq!(padded.skeleton(), Spans::of_text(&log).skeleton());
+    }
+}
