@@ -76,6 +76,7 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
     if inputs.iter().all(|input| input.summary.is_none()) {
         return Ok(status);
     }
+    check_filters(&inputs)?;
     let comparison = Comparison::new(&inputs, args.max_regression);
     status = status.max(messages::print(&match args.format {
         Format::Text => comparison.to_text(),
@@ -92,6 +93,29 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
         });
     }
     Ok(status)
+}
+
+/// Counts of what different filters kept would show changes that never were.
+fn check_filters(inputs: &[Input]) -> anyhow::Result<()> {
+    let mut filters = inputs.iter().filter_map(|input| {
+        Some((
+            input_name(&input.path),
+            input.summary.as_ref()?.filter.clone().unwrap_or_default(),
+        ))
+    });
+    let Some(first) = filters.next() else {
+        return Ok(());
+    };
+    let Some(other) = filters.find(|(_, filter)| !filter.is_same(&first.1)) else {
+        return Ok(());
+    };
+    let [first, other] = [first, other].map(|(name, filter)| match filter.flags().as_str() {
+        "" => format!("{name} has none"),
+        flags => format!("{name} has {flags}"),
+    });
+    anyhow::bail!(
+        "the filters differ: {first}, and {other}. Save each run with `show --format json` and the same filters"
+    )
 }
 
 /// The summary of one run, saved or made now.

@@ -11,7 +11,7 @@ use super::destination::DestinationArgs;
 use super::inputs::InputArgs;
 use super::overwrite;
 use super::resource::environment_resource;
-use super::{Status, fleet, messages};
+use super::{Status, filter, fleet, messages};
 use crate::Layout;
 use crate::export::{Destination, Exporter};
 use crate::layout::SpanSink;
@@ -70,6 +70,7 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
     if let Destination::File(output) = &destination {
         overwrite::check_output(output, args.input.all_paths())?;
     }
+    let _filter_copies = args.input.filter.apply(&mut replays)?;
     let receipt = Receipt::new(&destination, args.ui.clone(), args.shift_to_now);
     let exporter = match Exporter::start(destination) {
         Ok(exporter) => exporter,
@@ -98,8 +99,9 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
         &replays,
         |replay, plan, progress| replay.write_spans(plan, &sender, progress).0,
         || lock(&sender).has_failed,
-        |_, replayed| {
+        |replay, replayed| {
             status = status.max(caveats.report(&replayed));
+            filter::report(replay, &replayed);
             reported += 1;
             has_records |= replayed.has_records();
             lock(&sender).receipt.add_replay(&replayed);

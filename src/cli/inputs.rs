@@ -5,6 +5,7 @@ mod runs;
 use std::path::PathBuf;
 
 use self::runs::FleetArgs;
+use super::filter::FilterArgs;
 use crate::{Error, Replay};
 
 /// The logs to replay.
@@ -16,6 +17,9 @@ pub(super) struct InputArgs {
 
     #[command(flatten)]
     pub reading: ReadingArgs,
+
+    #[command(flatten)]
+    pub filter: FilterArgs,
 
     #[command(flatten)]
     fleet: FleetArgs,

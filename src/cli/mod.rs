@@ -5,6 +5,7 @@ mod command;
 mod compare;
 mod destination;
 mod export;
+mod filter;
 mod fleet;
 #[cfg(unix)]
 mod follow;

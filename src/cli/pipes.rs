@@ -16,7 +16,7 @@ pub(super) fn copy(replays: &mut [Replay]) -> anyhow::Result<Vec<NamedTempFile>>
         let pipes: BTreeSet<_> = replay
             .paths
             .iter()
-            .filter(|path| input::is_pipe(path))
+            .filter(|path| input::is_pipe(path) && !replay.pipe_copies.contains_key(*path))
             .collect();
         for path in pipes {
             let copy = copy_of(path)

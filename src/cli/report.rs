@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::caveats::Caveats;
 use super::inputs::InputArgs;
 use super::overwrite;
-use super::{Status, fleet, messages, pipes};
+use super::{Status, filter, fleet, messages, pipes};
 use crate::export::Replacement;
 use crate::replay::Quoter;
 use crate::report::html::{self, Cluster, Requests};
@@ -35,6 +35,7 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
     let mut status = Status::Done;
     let (mut clusters, mut unread) = (Vec::new(), Vec::new());
     let mut replays = args.input.replays()?;
+    let _filter_copies = args.input.filter.apply(&mut replays)?;
     // Cited lines are read again. With nowhere to copy a pipe to, the page does without them.
     let has_scratch = tempfile::tempfile().is_ok();
     let _copies = has_scratch.then(|| pipes::copy(&mut replays)).transpose()?;
@@ -42,15 +43,16 @@ pub(super) fn run(args: &ReportArgs) -> anyhow::Result<Status> {
         &replays,
         |replay, plan, progress| {
             let quoter = Quoter::new(replay, &plan);
-            let requests = Requests::one_of(replays.len());
+            let requests = Requests::one_of(replays.len(), replay.selection.clone());
             let (replayed, requests) = replay.observe(plan, requests, progress);
             let (summary, accounts) = (&replayed.summary, &replayed.accounts);
             let cluster = Cluster::new(summary, accounts, requests, |lines| quoter.read(lines));
             (replayed, cluster)
         },
         || false,
-        |_, (replayed, cluster)| {
+        |replay, (replayed, cluster)| {
             status = status.max(caveats.report(&replayed));
+            filter::report(replay, &replayed);
             if replayed.has_records() {
                 clusters.push(cluster);
             } else {

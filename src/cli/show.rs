@@ -1,8 +1,10 @@
 //! `show`: where the time went, with no back end.
 
+use std::io::{self, IsTerminal};
+
 use super::caveats::Caveats;
 use super::inputs::InputArgs;
-use super::{Status, fleet, messages};
+use super::{Status, filter, fleet, messages};
 use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
 use crate::{Replay, Summary};
@@ -13,6 +15,7 @@ use crate::{Replay, Summary};
 Examples:
   kube-retrace show apiserver.log etcd.log
   kubectl -n kube-system logs kube-apiserver-cp-1 | kube-retrace show -
+  kube-retrace show --since 14:05 --until 14:10 --client kubelet logs/
   kube-retrace show --format json kind-logs/ > baseline.json")]
 pub(super) struct ShowArgs {
     /// What to print. JSON is one line for each cluster, in the schema of proto/summary.proto
@@ -31,10 +34,21 @@ enum Format {
 }
 
 pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
+    let mut replays = args.input.replays()?;
+    let _copies = args.input.filter.apply(&mut replays)?;
     let mut caveats = Caveats::new(args.input.reading.strict);
     let mut status = Status::Done;
     let report = |replay: &Replay, replayed: Replayed| {
         status = status.max(caveats.report(&replayed));
+        // The verdict says the same, but in a file nobody would see it.
+        let is_empty = replayed
+            .summary
+            .filter
+            .as_ref()
+            .is_some_and(|filter| filter.kept_nothing);
+        if is_empty && !io::stdout().is_terminal() {
+            filter::report(replay, &replayed);
+        }
         if replayed.has_records() {
             let summary = Summary::new(replayed.summary, replayed.accounts);
             status = status.max(messages::print(&match (args.format, &replay.run_name) {
@@ -45,7 +59,7 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
         }
     };
     fleet::replay_all(
-        &args.input.replays()?,
+        &replays,
         Replay::summarise,
         messages::is_output_closed,
         report,

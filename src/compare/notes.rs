@@ -17,6 +17,10 @@ pub(super) fn notes(runs: &[ComparedRun<'_>], measure: Measure, phases: &[PhaseR
     };
     let totals = |run: &ComparedRun<'_>| run.summary.and_then(|summary| summary.totals);
     let mut notes = Vec::new();
+    let filter = runs.iter().find_map(|run| run.summary?.filter.as_ref());
+    notes.extend(
+        filter.map(|filter| format!("Only what {} kept is compared.", Quoted(&filter.flags()))),
+    );
     if measure == Measure::Apiservers {
         notes.push("Only some runs have etcd's boot, so the time to ready is that of kube-apiserver alone.".to_owned());
     }

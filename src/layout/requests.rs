@@ -45,6 +45,11 @@ impl<S: SpanSink> RequestsLayout<S> {
         self.linkable = saved.into_iter().filter_map(restore).collect();
     }
 
+    /// A filter may keep a request for what is joined under it.
+    fn waits(&self, placed: &PlacedOperation) -> bool {
+        placed.waits || self.writer.selection().is_on()
+    }
+
     fn offer(&mut self, written: Parent, window_open: bool) {
         if !window_open {
             self.linkable.clear();
@@ -56,29 +61,31 @@ impl<S: SpanSink> RequestsLayout<S> {
 
 impl<S: SpanSink> Observer for RequestsLayout<S> {
     fn arrived(&mut self, placed: &PlacedOperation) {
-        if !placed.waits {
+        if !self.waits(placed) {
             self.writer
                 .operation(std::slice::from_ref(placed), 0, &|_| None, None);
         }
     }
 
     fn joined(&mut self, operations: &[PlacedOperation]) {
-        for (index, _) in operations
-            .iter()
-            .enumerate()
-            .filter(|(_, placed)| placed.waits)
-        {
-            self.writer.operation(operations, index, &|_| None, None);
+        let kept = self.writer.selection().among(operations);
+        for (index, placed) in operations.iter().enumerate() {
+            if self.waits(placed) && kept.has(index) {
+                self.writer.operation(operations, index, &|_| None, None);
+            }
         }
     }
 
     fn burst(&mut self, burst: &Burst, window_open: bool) {
+        let kept = self.writer.selection().among(&burst.operations);
         for stall in &burst.stalls {
             let members = stall
                 .members
                 .iter()
                 .map(|&member| self.writer.reference(burst.operations[member].id, None));
-            let written = self.writer.stall(stall, burst, None, members.collect());
+            let written = self
+                .writer
+                .stall(stall, burst, &kept, None, members.collect());
             self.offer(written, window_open);
         }
     }

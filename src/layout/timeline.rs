@@ -79,6 +79,7 @@ impl<S: SpanSink> TimelineLayout<S> {
 
     fn write_burst(&mut self, burst: &Burst, containers: &mut Containers) {
         let operations = &burst.operations;
+        let kept = self.writer.selection().among(operations);
         let mut spans = vec![0; operations.len()];
         for (index, placed) in operations
             .iter()
@@ -102,6 +103,7 @@ impl<S: SpanSink> TimelineLayout<S> {
             let written = self.writer.stall(
                 stall,
                 burst,
+                &kept,
                 container.as_ref(),
                 window.into_iter().collect(),
             );
@@ -125,7 +127,11 @@ impl<S: SpanSink> TimelineLayout<S> {
                 self.tally.note(Problem::TraceFull, &placed.position);
             }
         }
-        for (index, link) in links.into_iter().enumerate() {
+        for (index, link) in links
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| kept.has(*index))
+        {
             self.writer
                 .operation(operations, index, &|top| parents[top], link);
         }

@@ -1,5 +1,6 @@
 //! Writes each kind of finding as spans, wherever a layout says that it goes.
 
+mod ancestors;
 mod derived;
 mod operations;
 
@@ -7,10 +8,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use self::ancestors::Ancestors;
 use super::attributes;
 use crate::model::id::Id;
 use crate::model::limits::{SPAN_LINKS, WRITERS, is_clipped};
 use crate::model::process::{Process, RunKey};
+use crate::model::selection::Selection;
 use crate::model::span::{CLIPPED, Resource, Span, SpanRef, Value};
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -26,6 +29,8 @@ pub(crate) struct SpanSettings {
     pub shift: Nanos,
     /// Added to every resource.
     pub resource: Vec<(String, String)>,
+    /// Leaves spans out, and changes none.
+    pub selection: Selection,
 }
 
 /// A span that has been written, or will be, and can take children.
@@ -37,6 +42,14 @@ pub(super) struct Parent {
 }
 
 impl Parent {
+    fn of(span: &Span<'_>) -> Parent {
+        Parent {
+            id: span.id,
+            start: span.start,
+            end: span.end,
+        }
+    }
+
     pub fn contains(&self, start: Nanos, end: Nanos) -> bool {
         self.start <= start && end <= self.end
     }
@@ -45,6 +58,7 @@ impl Parent {
 pub(crate) struct SpanWriter<S> {
     pub sink: S,
     settings: SpanSettings,
+    ancestors: Ancestors,
     resources: HashMap<RunKey, (Arc<Process>, Arc<Resource>)>,
 }
 
@@ -53,6 +67,7 @@ impl<S: SpanSink> SpanWriter<S> {
         SpanWriter {
             sink,
             settings,
+            ancestors: Ancestors::default(),
             resources: HashMap::default(),
         }
     }
@@ -66,12 +81,33 @@ impl<S: SpanSink> SpanWriter<S> {
         }
     }
 
-    fn send(&mut self, mut span: Span<'_>) -> Parent {
-        let written = Parent {
-            id: span.id,
-            start: span.start,
-            end: span.end,
-        };
+    pub(super) fn selection(&self) -> &Selection {
+        &self.settings.selection
+    }
+
+    /// Writes the span if the filters keep its time and node, or later keep a span under it.
+    fn send(&mut self, span: Span<'_>) -> Parent {
+        let written = Parent::of(&span);
+        let selection = &self.settings.selection;
+        if !selection.is_on() || self.ancestors.admit(&span, selection) {
+            self.send_kept(span);
+        }
+        written
+    }
+
+    /// Writes a span that the filters are known to keep, and its ancestors.
+    fn send_kept(&mut self, span: Span<'_>) -> Parent {
+        let written = Parent::of(&span);
+        if self.settings.selection.is_on() {
+            for ancestor in self.ancestors.above(&span).iter().rev() {
+                self.write(ancestor.span());
+            }
+        }
+        self.write(span);
+        written
+    }
+
+    fn write(&mut self, mut span: Span<'_>) {
         let is_cut =
             |(_, value): &(_, Value<'_>)| matches!(value, Value::Text(text) if is_clipped(text));
         if span.attributes.iter().any(is_cut) {
@@ -94,7 +130,6 @@ impl<S: SpanSink> SpanWriter<S> {
                 .push(("retrace.shift_ms", (shift / MILLISECOND).into()));
         }
         self.sink.span(span);
-        written
     }
 
     fn resource(&mut self, process: &Arc<Process>) -> Arc<Resource> {

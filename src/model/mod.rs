@@ -14,6 +14,7 @@ pub(crate) mod origin;
 pub(crate) mod process;
 pub(crate) mod request;
 pub(crate) mod saved;
+pub(crate) mod selection;
 pub(crate) mod span;
 pub(crate) mod tally;
 #[cfg(test)]

@@ -1,7 +1,11 @@
 //! What a request's URL and user agent say.
 
+use super::component::Tier;
+use super::finding::PlacedOperation;
 use super::operation::{Node, Operation, OperationKind, Timing};
 use super::time::SECOND;
+
+const NAME_BYTES: usize = 80;
 
 /// The parts of `/apis/GROUP/VERSION/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -109,6 +113,20 @@ impl Operation {
     pub fn etcd_key(&self) -> Option<&str> {
         self.field(0, "range_begin")
             .or_else(|| (0..self.nodes.len()).find_map(|node| self.field(node, "key")))
+    }
+}
+
+/// A client or a resource as a ranking lists it.
+pub(crate) fn row_name(name: &str) -> &str {
+    &name[..name.floor_char_boundary(NAME_BYTES)]
+}
+
+/// Who waited: the client of a request, or else the process itself.
+pub(crate) fn client_of(placed: &PlacedOperation) -> Option<&str> {
+    match (placed.operation.url(), placed.process.tier()) {
+        (Some(_), _) => placed.operation.client(),
+        (None, Some(Tier::Api)) => Some("(internal)"),
+        (None, _) => Some(&placed.process.service),
     }
 }
 

@@ -19,6 +19,7 @@ use crate::input::{self, PipeCopies, Plan};
 use crate::layout::{RequestsLayout, SpanSettings, SpanSink, SpanWriter, TimelineLayout};
 use crate::model::finding::Observer;
 use crate::model::id::Id;
+use crate::model::selection::Selection;
 use crate::model::tally::Accounts;
 use crate::model::time::{Nanos, YEARS};
 use crate::parse::clock::TimeFlags;
@@ -59,6 +60,7 @@ pub struct Replay {
     pub(crate) run_name: Option<String>,
     pub(crate) shift: Nanos,
     pub(crate) resource: Vec<(String, String)>,
+    pub(crate) selection: Selection,
 }
 
 /// What a replay found, and what it could not read.
@@ -132,7 +134,7 @@ impl Replay {
     }
 
     pub(crate) fn summarise(&self, plan: Plan, progress: OnProgress<'_>) -> Replayed {
-        let mut collector = Collector::default();
+        let mut collector = Collector::new(self.selection.clone());
         let accounts = merge::run(plan, &self.time, &mut collector, progress);
         self.conclude(collector, accounts)
     }
@@ -183,6 +185,7 @@ impl Replay {
         SpanSettings {
             salt: salt.number(self.shift).finish(),
             shift: self.shift,
+            selection: self.selection.clone(),
             resource: run.chain(self.resource.iter().cloned()).collect(),
         }
     }
@@ -193,7 +196,7 @@ impl Replay {
         observer: O,
         progress: OnProgress<'_>,
     ) -> (Replayed, O) {
-        let mut both = (Collector::default(), observer);
+        let mut both = (Collector::new(self.selection.clone()), observer);
         let accounts = merge::run(plan, &self.time, &mut both, progress);
         (self.conclude(both.0, accounts), both.1)
     }

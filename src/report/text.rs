@@ -19,20 +19,36 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
         summary,
         folder: summary.shared_folder(),
     };
-    page.total(f)?;
+    if summary
+        .filter
+        .as_ref()
+        .is_some_and(|filter| filter.kept_nothing)
+    {
+        writeln!(f, "Nothing kept.")?;
+    } else {
+        page.total(f)?;
+    }
     page.verdict(f)?;
     summary
         .telling_bootstraps(BOOTSTRAPS)
         .into_iter()
         .try_for_each(|bootstrap| page.waterfall(f, bootstrap))?;
     page.stalls(f)?;
+    let audit_id = summary
+        .filter
+        .as_ref()
+        .map_or("", |filter| &filter.audit_id);
+    let (title, operations) = match audit_id {
+        "" => ("Slowest operations".to_owned(), OPERATIONS),
+        id => (format!("Audit id {}", shortened(id, 80)), usize::MAX),
+    };
     if !summary.slowest.is_empty() {
-        writeln!(f, "\nSlowest operations")?;
+        writeln!(f, "\n{title}")?;
     }
     summary
         .slowest
         .iter()
-        .take(OPERATIONS)
+        .take(operations)
         .try_for_each(|operation| page.operation(f, operation))
 }
 
@@ -60,6 +76,7 @@ impl Page<'_> {
             }
         });
         let boot = ready.unwrap_or_else(|| match summary.bootstraps.as_slice() {
+            [] if summary.filter.is_some() => "No boot kept".to_owned(),
             [] => "No boot".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "failed" => "Boot failed".to_owned(),
             [Bootstrap { boots, .. }] if boots.iter().all(|boot| boot.lacks_start) => {
@@ -82,9 +99,10 @@ impl Page<'_> {
             count(totals.stalls, "stall"),
         );
         let length = duration(between(&summary.start, &summary.end));
+        let among = summary.filter.as_ref().map_or("in", |_| "kept of");
         writeln!(
             f,
-            "{boot}; {blocks}, {records} and {stalls} in {length} of log."
+            "{boot}; {blocks}, {records} and {stalls} {among} {length} of log."
         )
     }
 
@@ -212,7 +230,12 @@ impl Page<'_> {
             let remark = match (part.error.as_str(), part.join.as_str()) {
                 ("", "") => String::new(),
                 ("", join) => format!("{join}, {}", self.line(&part.line)),
-                (error, _) => format!("error: {}", shortened(error, 80)),
+                (error, "") => format!("error: {}", shortened(error, 80)),
+                (error, join) => format!(
+                    "{join}, {}, error: {}",
+                    self.line(&part.line),
+                    shortened(error, 80)
+                ),
             };
             let name = format!(
                 "{}{}",

@@ -83,6 +83,7 @@ fn boot(boot: &Boot) -> proto::Boot {
     proto::Boot {
         component: boot.component.name.to_owned(),
         version: boot.process.version.clone().unwrap_or_default(),
+        node: boot.process.node().unwrap_or_default().to_owned(),
         instance: boot.process.instance.clone().unwrap_or_default(),
         start: rfc3339(boot.start),
         duration_ms: milliseconds(boot.end - boot.start),

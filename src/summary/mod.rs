@@ -3,6 +3,7 @@
 pub(crate) mod attribution;
 mod boots;
 mod clock_time;
+pub(crate) mod filter;
 mod incidents;
 mod lookup;
 pub(crate) mod ranking;
@@ -17,6 +18,7 @@ pub(crate) mod proto {
 
 use attribution::Attribution;
 use clock_time::ClockTime;
+use filter::Sieve;
 use ranking::Ranking;
 use slowest::Slowest;
 use units::{milliseconds, rfc3339};
@@ -25,6 +27,7 @@ use crate::model::finding::{
     BootWindow, Burst, Incident, Joined, Observer, PlacedOperation, Relation, Stall,
 };
 use crate::model::operation::{NodeKind, OperationKind, Side};
+use crate::model::selection::Selection;
 use crate::model::tally::{Accounts, Problem, Tally};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -36,6 +39,7 @@ const RANKED: usize = 20;
 #[derive(Default)]
 pub(crate) struct Collector {
     summary: proto::Summary,
+    kept: Sieve,
     totals: proto::Totals,
     slowest: Slowest,
     clients: Ranking,
@@ -57,6 +61,7 @@ struct SlowTime {
 
 impl Observer for Collector {
     fn burst(&mut self, burst: &Burst, _: bool) {
+        let burst = self.kept.burst(burst);
         let operations = &burst.operations;
         operations.iter().for_each(|placed| self.count(placed));
         let joined = Joined::new(operations);
@@ -77,8 +82,13 @@ impl Observer for Collector {
                 self.clients.add(ranking::client_of(placed), placed);
                 self.resources.add(placed.operation.resource(), placed);
             }
-            if placed.is_top() {
-                self.slowest.offer(operations, index, joined.under(index));
+        }
+        // A stream is not slow, but it is shown to whoever asks for it.
+        let is_whole = self.kept.wants_one_request();
+        for (index, placed) in operations.iter().enumerate() {
+            if placed.is_top() && (is_whole || !placed.is_long_running) {
+                self.slowest
+                    .offer(operations, index, joined.under(index), is_whole);
             }
         }
         self.kubernetes.clock.add(&mut kubernetes);
@@ -90,6 +100,12 @@ impl Observer for Collector {
     }
 
     fn incident(&mut self, incident: &Incident, _: bool) {
+        if !self
+            .kept
+            .stretch(incident.start, incident.end, &incident.process)
+        {
+            return;
+        }
         self.totals.incidents += 1;
         self.incidents.add(incident);
         if self.summary.incidents.len() < INCIDENTS {
@@ -107,11 +123,20 @@ impl Observer for Collector {
     }
 
     fn boot_window(&mut self, window: &BootWindow) {
-        boots::add(&mut self.summary.bootstraps, &mut self.totals, window);
+        if self.kept.bootstrap(&window.bootstrap) {
+            boots::add(&mut self.summary.bootstraps, &mut self.totals, window);
+        }
     }
 }
 
 impl Collector {
+    pub fn new(selection: Selection) -> Collector {
+        Collector {
+            kept: Sieve::new(selection),
+            ..Collector::default()
+        }
+    }
+
     fn count(&mut self, placed: &PlacedOperation) {
         let totals = &mut self.totals;
         match placed.relation {
@@ -228,6 +253,7 @@ impl Collector {
             problems: problems.collect(),
             assumptions: tally.assumptions.iter().cloned().collect(),
             failures: accounts.failures.iter().map(ToString::to_string).collect(),
+            filter: self.kept.record(),
             ..self.summary
         };
         boots::sort(&mut summary.bootstraps);
@@ -253,6 +279,7 @@ impl Collector {
                 count: all - listed as u64,
             });
         summary.omissions = omissions.filter(|omission| omission.count > 0).collect();
+        self.kept.finish(&mut summary);
         summary
     }
 }

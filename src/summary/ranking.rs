@@ -6,13 +6,12 @@ use foldhash::HashMap;
 
 use super::proto::Count;
 use super::units::milliseconds;
-use crate::model::component::Tier;
 use crate::model::finding::PlacedOperation;
+pub(crate) use crate::model::request::{client_of, row_name};
 use crate::model::time::Nanos;
 
 /// Clients name themselves, so there can be any number. This many are counted at a time.
 pub(super) const NAMES: usize = 2000;
-const NAME_BYTES: usize = 80;
 
 /// When it is full, it forgets the rarer half of its names. A name thereby loses at most one
 /// operation in `NAMES / 2` of all, so a frequent one is found wherever it begins.
@@ -77,19 +76,6 @@ impl Ranking {
             uncounted: row.uncounted,
         })
         .collect()
-    }
-}
-
-pub(crate) fn row_name(name: &str) -> &str {
-    &name[..name.floor_char_boundary(NAME_BYTES)]
-}
-
-/// Who waited: the client of a request, or else the process itself.
-pub(crate) fn client_of(placed: &PlacedOperation) -> Option<&str> {
-    match (placed.operation.url(), placed.process.tier()) {
-        (Some(_), _) => placed.operation.client(),
-        (None, Some(Tier::Api)) => Some("(internal)"),
-        (None, _) => Some(&placed.process.service),
     }
 }
 

@@ -19,7 +19,9 @@ impl Slowest {
         operations: &[PlacedOperation],
         top: usize,
         joined: impl Iterator<Item = usize>,
+        is_whole: bool,
     ) {
+        let parts = if is_whole { usize::MAX } else { PARTS };
         let duration = operations[top].operation.duration();
         let rank = self.0.partition_point(|(other, _)| *other >= duration);
         if rank < OPERATIONS {
@@ -27,7 +29,7 @@ impl Slowest {
                 rank,
                 (
                     duration,
-                    describe(operations, top, &joined.collect::<Vec<_>>(), PARTS).0,
+                    describe(operations, top, &joined.collect::<Vec<_>>(), parts).0,
                 ),
             );
             self.0.truncate(OPERATIONS);

@@ -20,7 +20,7 @@ pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest
     let mut verdict = boot::findings(summary);
     verdict.extend(stalls(summary, &totals));
     verdict.extend(time(summary).filter(|_| totals.blocks > 0));
-    verdict.extend(etcd(etcd_shares, incidents));
+    verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()));
     verdict.extend(trouble::findings(incidents));
     verdict.extend(no_blocks(summary, &totals));
     verdict
@@ -135,13 +135,18 @@ fn time(summary: &Summary) -> Option<Finding> {
         text += " etcd's clock differs from the apiserver's, so its share is understated.";
     } else if matches!(shares.first()?.cause.as_str(), "storage" | "write")
         && summary.totals?.etcd_traces == 0
+        && summary.filter.is_none()
     {
         text += " A storage call includes the connection and the apiserver's own work; etcd's log would tell them apart.";
     }
     let of_stall = summary.longest_stall.as_ref().map(|stall| &stall.clients);
     if of_stall.is_some_and(|clients| leaders(clients) != leaders(&summary.clients)) {
+        let scope = summary
+            .filter
+            .as_ref()
+            .map_or("the whole log", |_| "all that was kept");
         text += &format!(
-            " Over the whole log they hit most: {}.",
+            " Over {scope} they hit most: {}.",
             leaders(&summary.clients)
         );
     }
@@ -152,13 +157,16 @@ fn time(summary: &Summary) -> Option<Finding> {
     ))
 }
 
-fn etcd(shares: &[Share], incidents: &Digest) -> Option<Finding> {
+fn etcd(shares: &[Share], incidents: &Digest, is_whole_log: bool) -> Option<Finding> {
     let commit = shares.iter().find(|share| share.cause == "etcd-commit")?;
     let mut text = format!(
         "In etcd, {:.1}% of slow time was raft commit or read-index wait.",
         commit.percent
     );
-    if commit.percent >= 50.0 && incidents.of_kind(IncidentKind::SlowSync).next().is_none() {
+    if is_whole_log
+        && commit.percent >= 50.0
+        && incidents.of_kind(IncidentKind::SlowSync).next().is_none()
+    {
         text += " The log does not show why: it has no slow fdatasync, which etcd reports only above 1 s.";
     }
     Some(finding("etcd", text, [&commit.line]))

@@ -2,6 +2,7 @@
 
 #[path = "../support/binary.rs"]
 mod binary;
+mod filters;
 mod gate;
 mod markdown;
 mod runs;

@@ -7,6 +7,7 @@ mod cases;
 mod copies;
 mod corpus;
 mod damage;
+mod filters;
 mod fleet;
 mod forms;
 mod harness;
@@ -24,6 +25,9 @@ mod shared;
 mod show;
 #[path = "../support/skip.rs"]
 mod skip;
+mod subset;
 mod time;
 mod verdict;
+#[path = "../support/workload.rs"]
+mod workload;
 mod wrappers;

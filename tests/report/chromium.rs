@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::binary::EXAMPLE;
-use crate::pages::{LONG, crash_loop, hostile, long_log, many_clients, page};
+use crate::pages::{BLOCKS, LONG, crash_loop, hostile, long_log, many_clients, page};
 use crate::shared::shared;
 use crate::skip::skip;
 
@@ -30,9 +30,13 @@ fn browse(script: &str, pages: &[(&str, String)]) -> Option<String> {
     for (name, page) in pages {
         fs::write(folder.path().join(format!("{name}.html")), page).unwrap();
     }
+    let log = folder.path().join("long.log");
+    fs::write(&log, long_log(BLOCKS)).unwrap();
     let mut node = Command::new("node");
     node.arg(Path::new(SCRIPTS).join(script))
         .env("CHROMIUM", chromium)
+        .env("KUBE_RETRACE", env!("CARGO_BIN_EXE_kube-retrace"))
+        .env("LONG_LOG", log)
         .env("PAGES", folder.path());
     let output = node.output().expect("Node.js");
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -55,6 +59,10 @@ fn real_page(folder: &str) -> Option<String> {
 fn the_page_works_in_chromium() {
     let made = [
         ("example", page(&[EXAMPLE], "")),
+        (
+            "filtered",
+            page(&[EXAMPLE, "--since=+3s", "--until=+5s"], ""),
+        ),
         ("crash", page(&["-"], crash_loop("no storage"))),
         ("hostile", page(&["-"], hostile())),
         ("separate", page(&["--separate", "-", EXAMPLE], hostile())),

@@ -8,6 +8,7 @@ use crate::model::finding::{
 use crate::model::id::Id;
 use crate::model::operation::{Side, Timing};
 use crate::model::process::Process;
+use crate::model::selection::Kept;
 use crate::model::span::{Role, Span, SpanEvent, SpanRef};
 use crate::model::time::{MILLISECOND, Nanos};
 use std::sync::Arc;
@@ -17,12 +18,14 @@ impl<S: SpanSink> SpanWriter<S> {
         &mut self,
         stall: &Stall,
         burst: &Burst,
+        kept: &Kept,
         parent: Option<&Parent>,
         links: Vec<SpanRef>,
     ) -> Parent {
         let members = || stall.members.iter().map(|&index| &burst.operations[index]);
         let requests = members().filter(|placed| placed.operation.kind.side() == Side::Kubernetes);
-        let Some(speaker) = requests.clone().next().or(members().next()) else {
+        let speaker = requests.clone().next().or(members().next());
+        let Some(speaker) = speaker.filter(|_| kept.has_stall(stall)) else {
             return Parent {
                 id: self.reference(stall.id, parent),
                 start: stall.start,
@@ -45,7 +48,7 @@ impl<S: SpanSink> SpanWriter<S> {
             ("retrace.stall.requests", (requests.count() as i64).into()),
         ]);
         span.links = links;
-        self.send(span)
+        self.send_kept(span)
     }
 
     pub(in crate::layout) fn incident(
@@ -67,7 +70,15 @@ impl<S: SpanSink> SpanWriter<S> {
             .push(("retrace.count", i64::from(incident.count).into()));
         span.attributes.extend(incident.attributes.iter().cloned());
         fail(&mut span, incident.error.as_deref());
-        self.send(span)
+        // It has no children, so there is no need to hold on to it.
+        if self
+            .selection()
+            .keeps(incident.start, incident.end, incident.process.node())
+        {
+            self.send_kept(span)
+        } else {
+            Parent::of(&span)
+        }
     }
 
     pub(in crate::layout) fn boot(&mut self, boot: &Boot, parent: Option<&Parent>) -> Parent {
@@ -125,7 +136,12 @@ impl<S: SpanSink> SpanWriter<S> {
                 format!("fatal: {}", headline(words)).into(),
             );
             fail(&mut span, Some(words));
-            self.send(span);
+            if self
+                .selection()
+                .keeps(boot.start, boot.end, boot.process.node())
+            {
+                self.send_kept(span);
+            }
         }
         whole
     }

@@ -98,7 +98,12 @@ impl<S: SpanSink> SpanWriter<S> {
                     span.role = Role::Server;
                 }
             }
-            self.send(span);
+            // The top of a tree brings the ancestors of all of it.
+            if at == 0 && placed.is_top() {
+                self.send_kept(span);
+            } else {
+                self.write(span);
+            }
         }
     }
 }

@@ -108,7 +108,15 @@ fn period(summary: &Summary) -> String {
         return "no dated record".to_owned();
     }
     let length = duration(between(&summary.start, &summary.end));
-    format!("{length} of log from {}", moment(&summary.start))
+    let filter = summary
+        .filter
+        .as_ref()
+        .map(|filter| format!(" · {}", filter.flags()));
+    format!(
+        "{length} of log from {}{}",
+        moment(&summary.start),
+        filter.unwrap_or_default()
+    )
 }
 
 fn sentence(finding: &Finding, citations: &mut Citations<'_>) -> Sentence {
@@ -140,7 +148,7 @@ fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<St
     let mut sentences = Vec::new();
     if let Some(floor) = requests.rows.floor {
         sentences.push(format!(
-            "This page lists the slowest {listed} of {all} operations; those left out took {} or less. The verdict counts every one.",
+            "This page lists the slowest {listed} of {all} operations; those left out took {} or less. The verdict counts every one. Zoom to the lane \"Left out\" for the flags that bring them back.",
             duration(milliseconds(floor)),
         ));
     }

@@ -31,9 +31,13 @@ impl Headline {
             .filter(|bootstrap| bootstrap.outcome == "ready")
             .and_then(|bootstrap| summary.unconfirmed_boots(bootstrap))
             .map_or(String::new(), |clause| format!(", {clause}"));
-        let text = leading.map_or("No boot in the logs".to_owned(), outcome)
-            + &unconfirmed
-            + &trouble(summary, leading, failed);
+        let no_boot = match &summary.filter {
+            None => "No boot in the logs".to_owned(),
+            Some(filter) if filter.kept_nothing => "The filter kept nothing".to_owned(),
+            Some(filter) => format!("{} kept", count(filter.kept_operations, "slow operation")),
+        };
+        let text =
+            leading.map_or(no_boot, outcome) + &unconfirmed + &trouble(summary, leading, failed);
         let tone = match leading.map(|bootstrap| bootstrap.outcome.as_str()) {
             _ if failed > 0 => "bad",
             _ if stalls > 0 || !unconfirmed.is_empty() => "warn",
@@ -68,6 +72,7 @@ fn outcome(bootstrap: &Bootstrap) -> String {
         .rfind(|boot| boot.outcome == "failed");
     match (bootstrap.outcome.as_str(), bootstrap.ready_ms, failed) {
         ("failed", _, Some(boot)) => format!("{} did not come up", boot.component),
+        ("failed", ..) => "A boot on another node failed".to_owned(),
         ("ready", Some(ready), _) => format!("Ready by {}", duration(ready)),
         ("ready", None, _) if bootstrap.boots.iter().any(|boot| boot.lacks_start) => {
             "Ready, but the start is not in the log".to_owned()
@@ -90,7 +95,7 @@ fn trouble(summary: &Summary, leading: Option<&Bootstrap>, boots: u64) -> String
     };
     match (leading, boots, stalls) {
         (_, 0, 0) => String::new(),
-        (None, ..) => format!(", but {}", count(stalls, "stall")),
+        (None, ..) if summary.filter.is_none() => format!(", but {}", count(stalls, "stall")),
         (Some(bootstrap), 0, _) if is_after(bootstrap) => {
             format!(", then {}", count(stalls, "stall"))
         }

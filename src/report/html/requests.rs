@@ -12,6 +12,7 @@ use crate::component::apiserver::WEBHOOK_FAILED_CLOSED;
 use crate::model::event::Event;
 use crate::model::finding::{BootWindow, Burst, Incident, Joined, Observer};
 use crate::model::marker::Note;
+use crate::model::selection::Selection;
 
 /// Operations with their spans and lines.
 const WHOLE: usize = 2000;
@@ -32,11 +33,12 @@ pub(crate) struct Requests {
     pub(super) stalls: Longest<Stall>,
     stalls_seen: u64,
     refusals: Refusals,
+    selection: Selection,
 }
 
 impl Requests {
     /// For one of the clusters that share a page.
-    pub fn one_of(clusters: usize) -> Requests {
+    pub fn one_of(clusters: usize, selection: Selection) -> Requests {
         let share = |whole: usize| whole / clusters.max(1);
         Requests {
             whole: Longest::new(WHOLE, share(WHOLE_BYTES)),
@@ -46,6 +48,7 @@ impl Requests {
             stalls: Longest::new(STALLS, usize::MAX),
             stalls_seen: 0,
             refusals: Refusals::default(),
+            selection,
         }
     }
 
@@ -89,19 +92,22 @@ impl Observer for Requests {
         let operations = &burst.operations;
         let joined = Joined::new(operations);
         let mut stall_of = vec![None; operations.len()];
-        for stall in &burst.stalls {
+        let kept = self.selection.among(operations);
+        for stall in burst.stalls.iter().filter_map(|stall| kept.of_stall(stall)) {
             self.stalls_seen += 1;
             let (number, length) = (self.stalls_seen, stall.end - stall.start);
             for &member in &stall.members {
                 stall_of[member] = Some(number);
             }
             if self.stalls.admits(length) {
-                let stall = Stall::new(number, stall, operations, &joined);
+                let stall = Stall::new(number, &stall, operations, &joined);
                 self.stalls.keep((Reverse(length), number), stall, 0);
             }
         }
         let refusals = self.refusals.among(operations);
-        for top in (0..operations.len()).filter(|&index| operations[index].is_top()) {
+        for top in
+            (0..operations.len()).filter(|&index| operations[index].is_top() && kept.has(index))
+        {
             self.offer(Subject {
                 operations,
                 top,

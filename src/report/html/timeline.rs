@@ -10,7 +10,7 @@ use super::stall::Stall;
 use super::{Requests, row, words};
 use crate::model::finding::IncidentKind;
 use crate::model::harmless::Harmless;
-use crate::summary::proto::{Boot, Incident, Milestone, Summary};
+use crate::summary::proto::{Boot, Filter, Incident, Milestone, Summary};
 use crate::summary::units::{instant, milliseconds};
 
 /// Boots, and again milestones.
@@ -20,6 +20,8 @@ pub(super) const MARKS: usize = 300;
 pub(super) struct Timeline {
     start: f64,
     end: f64,
+    /// That of the command line.
+    filter: Option<Filter>,
     /// To be left off the lines of operations.
     folder: String,
     marks: Vec<Mark>,
@@ -73,6 +75,7 @@ impl Timeline {
         Timeline {
             start: epoch_ms(&summary.start),
             end: epoch_ms(&summary.end),
+            filter: summary.filter.clone(),
             folder: Harmless(citations.folder).to_string(),
             marks,
             requests: whole,

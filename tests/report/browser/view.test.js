@@ -1,6 +1,9 @@
 // Narrowing the view by search, stall, zoom and filter, and keeping it in the address.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { address } from "./launch.js";
 import { PHONE, isInSight, number, onPage, press, rows, text, texts } from "./driving.js";
 
 const CLIENTS = '[data-field="client"]';
@@ -150,9 +153,32 @@ onPage("a long log says what it left out, and how to get it", "long", {}, async 
   assert.equal(await number(page, ".list .name"), 200);
   // Block 1 takes 876 ms, and block 0 is the quickest.
   await type(page, "pods/web-1-");
-  assert.match(await text(page, ".detail .left-out"), /--since 2026-03-02T12:00:00.024Z --until 2026-03-02T12:00:00.900Z --client client-1$/);
+  assert.match(await text(page, ".detail .left-out"), /--since 2026-03-02T12:00:00.024Z --until 2026-03-02T12:00:00.900Z --client client-1 --audit-id \S{36}$/);
+  const wanted = [["pods/web-1-", await text(page, ".detail code")]];
   await press(page, "Zoom to it");
   assert.equal(await number(page, ".request.selected"), 1);
   await type(page, "pods/web-0-");
   assert.match(await text(page, ".remarks"), /left out. To get them, run report again with --since 2026\S+ --until 2026\S+$/);
+  wanted.push(["pods/web-0-", await text(page, ".remarks code")]);
+
+  for (const [query, flags] of wanted) {
+    const output = join(process.env.PAGES, "again.html");
+    execFileSync(process.env.KUBE_RETRACE, ["report", process.env.LONG_LOG, "--output", output, ...flags.split(" ")], { stdio: "pipe" });
+    await page.goto(`${address("again")}?${query}`);
+    await type(page, query);
+    assert.ok((await text(page, ".excerpts")).includes(query));
+    assert.equal(await number(page, ".left-out"), 0);
+  }
+});
+
+onPage("a filtered page says so, and its timeline covers the window", "filtered", PHONE, async (page) => {
+  assert.match(await text(page, ".source"), /--since \+3s --until \+5s$/);
+  assert.match(await text(page, ".sentences dd"), /^--since \+3s --until \+5s kept \d+ of \d+ operations/);
+  assert.match(await text(page, ".range"), /^3\.\d+ s from/);
+  assert.match(await text(page, "aside .scope"), /^in all that was kept/i);
+  const start = await seen(page);
+  await press(page, "+3.36 s");
+  await press(page, "All kept");
+  assert.deepEqual(await seen(page), start);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });

@@ -3,9 +3,9 @@
 /** Less is only the rounding of the log's times. */
 const LEAST_GAP_MS = 2;
 
-/** `context` has the `quotes`, the cited `line` if a citation led here, and `onZoom`. */
+/** `context` has the `quotes`, the page's `filter`, the cited `line` if a citation led here, and `onZoom`. */
 function describe(item, context) {
-  const { quotes, line, onZoom } = context;
+  const { quotes, filter, line, onZoom } = context;
   const isOperation = item.kind === "operation";
   const who = item.client && item.client !== "(internal)" ? `by ${item.client}` : item.service && `in ${item.service}`;
   const facts = [item.length > 0 && spanDuration(item), who].filter(Boolean).join(", ");
@@ -22,12 +22,12 @@ function describe(item, context) {
     item.error && element("p", "failure", element("b", "", hasFailed ? "✗ Failed: " : "✗ A step failed: "), item.error),
     quoted && element("figure", "cited", element("figcaption", "", quoted), text && element("pre", "", element("mark", "", text))),
     ...(item.whole ? describeSpans(item.whole, quotes) : []),
-    isOperation && !item.whole && withoutSpans(item),
+    isOperation && !item.whole && withoutSpans(item, filter),
   ].filter(Boolean);
 }
 
-function withoutSpans({ start, length, client }) {
-  const flags = narrowingFlags({ from: start, to: start + length }, client);
+function withoutSpans({ start, length, client, keys }, filter) {
+  const flags = narrowingFlags({ from: start, to: start + length }, client, keys, filter);
   return element("p", "left-out", "Only slower operations have their spans on this page. For these, run report again with ", flags);
 }
 

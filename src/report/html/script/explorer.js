@@ -12,7 +12,9 @@ class Explorer {
     this.timeline = this.find(".timeline");
     this.detail = this.find(".detail");
     this.search = this.find(".search");
-    this.viewport = new Viewport(data.start, data.end, (range, gesture) => this.change({ ...range, stall: "" }, gesture));
+    this.viewport = new Viewport(...keptRange(data, items), (range, gesture) => this.change({ ...range, stall: "" }, gesture));
+    this.whole = data.filter ? "all that was kept" : "the whole log";
+    if (data.filter) this.find(".reset").textContent = "All kept";
     this.list = new List(this.find(".list"), (time) => this.offset(time), (item, byKey) => this.choose(item, byKey));
     this.find(".jumps").append(...jumpButtons(this));
     for (const part of this.all(".scripted")) part.hidden = false;
@@ -177,7 +179,7 @@ class Explorer {
       this.drawCounts();
     }
     const line = view.open.startsWith("line:") ? view.open.slice("line:".length) : null;
-    const context = { quotes: items.quotes, line, onZoom: (item) => this.zoomTo(item) };
+    const context = { quotes: items.quotes, filter: this.data.filter, line, onZoom: (item) => this.zoomTo(item) };
     this.detail.replaceChildren(...(this.selected ? describe(this.selected, context) : []));
     this.find(".remarks").replaceChildren(...this.remarks());
     const isDrawn = [...this.bars.values()].some((mark) => (mark.operation ?? mark) === this.selected);
@@ -233,7 +235,7 @@ class Explorer {
   /** `in the stall at +14.5 s, with client: kubelet` */
   scope() {
     const { stall, viewport } = this;
-    const zoomed = viewport.isWhole ? "in the whole log" : `in the ${duration(viewport.length)} from ${this.offset(viewport.from)}`;
+    const zoomed = viewport.isWhole ? `in ${this.whole}` : `in the ${duration(viewport.length)} from ${this.offset(viewport.from)}`;
     const conditions = this.conditions().map(([, text]) => text);
     const where = stall ? `in the stall at ${this.offset(stall.start)}` : zoomed;
     return conditions.length > 0 ? `${where}, with ${conditions.join(" and ")}` : where;
@@ -251,15 +253,15 @@ class Explorer {
     const hidden = view.q.trim() ? this.matches - shown.length : 0;
     const isNarrowed = Object.values({ ...view, open: "" }).some(Boolean);
     const empty = isNarrowed
-      ? say(`Nothing ${this.scope()}. `, button("more", () => this.clear(), "Show the whole log"))
-      : say("The logs hold no slow operation. The search still finds boots and events.");
+      ? say(`Nothing ${this.scope()}. `, button("more", () => this.clear(), `Show ${this.whole}`))
+      : say(`There is no slow operation in ${this.whole}. The search still finds boots and events.`);
     const elsewhere = `${count(hidden, "match", "matches")} outside this view.`;
-    const flags = narrowingFlags(this.viewport.isWhole ? null : this.viewport, view.client, view.q);
+    const flags = narrowingFlags(this.viewport.isWhole ? null : this.viewport, view.client, view.q, this.data.filter);
     return [
       view.open && !this.selected && say(`The address names ${view.open}, which is not on this page.`),
       view.stall && !this.stall && say(`The address names a stall at ${view.stall}, which is not on this page.`),
       shown.length === 0 && empty,
-      hidden > 0 && say(`${elsewhere} `, button("more", () => this.widen(), "Search the whole log")),
+      hidden > 0 && say(`${elsewhere} `, button("more", () => this.widen(), `Search ${this.whole}`)),
       isNarrowed && this.leftOut() && say("Quicker operations are left out. To get them, run report again with ", flags),
     ].filter(Boolean);
   }

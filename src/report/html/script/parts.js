@@ -50,13 +50,16 @@ function count(number, noun, plural = `${noun}s`) {
   return `${number} ${number === 1 ? noun : plural}`;
 }
 
-/** The flags of `report` that keep a time, a client, or the audit id in `text`. Safe to paste into a shell. */
-function narrowingFlags(range, client, text = "") {
+/** The flags of `report` that keep a time, a client, or the audit id in `text`, within the page's own `filter`. Safe to paste into a shell. */
+function narrowingFlags(range, client, text, filter) {
+  const named = (flag, name) => /^\w[\w.:@+-]*$/.test(name ?? "") && `--${flag} ${name}`;
   const time = (ms) => new Date(ms).toISOString();
   const auditId = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/i.exec(text);
   const flags = [
-    range && `--since ${time(Math.floor(range.from))} --until ${time(Math.ceil(range.to))}`,
-    /^\w[\w.:@+-]*$/.test(client) && `--client ${client}`,
+    named("since", range ? time(Math.floor(range.from)) : filter?.start),
+    named("until", range ? time(Math.ceil(range.to)) : filter?.end),
+    named("client", client || filter?.client),
+    named("node", filter?.node),
     auditId && `--audit-id ${auditId[0]}`,
   ];
   return element("code", "", flags.filter(Boolean).join(" ") || "--since TIME --until TIME");

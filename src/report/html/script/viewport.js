@@ -109,3 +109,11 @@ class Viewport {
     );
   }
 }
+
+/** The log, or the window of `--since` and `--until` and the operations that reach beyond it. */
+function keptRange({ start, end, filter }, { operations }) {
+  let [from, to] = [Date.parse(filter?.start) || start, Date.parse(filter?.end) || end];
+  if (from > end || to < start) return [start, end];
+  for (const item of filter ? operations : []) [from, to] = [Math.min(from, item.start), Math.max(to, item.start + item.length)];
+  return [Math.max(from, start), Math.min(to, end)];
+}

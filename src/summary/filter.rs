@@ -1,0 +1,266 @@
+//! Passes on what the filters keep, and says in the summary what that was.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::proto::{self, Finding, Summary};
+use super::units::{count, moment, rfc3339};
+use crate::model::finding::{Bootstrap, Burst, PlacedOperation};
+use crate::model::harmless::shortened;
+use crate::model::operation::{OperationKind, Side};
+use crate::model::process::Process;
+use crate::model::request::row_name;
+use crate::model::selection::{Bound, Selection};
+use crate::model::time::Nanos;
+
+pub(crate) const TOPIC: &str = "filter";
+const NEAREST: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Sieve {
+    selection: Selection,
+    operations: u64,
+    kept_operations: u64,
+    has_kept: bool,
+    has_blocks: bool,
+    /// Left out by `--node`, though they may have run there.
+    without_node: u64,
+    clients: Nearest,
+    audit_ids: Nearest,
+    nodes: Nearest,
+}
+
+impl Sieve {
+    pub fn new(selection: Selection) -> Sieve {
+        Sieve {
+            selection,
+            ..Sieve::default()
+        }
+    }
+
+    /// Whether one request was asked for, and so is to be shown whole.
+    pub fn wants_one_request(&self) -> bool {
+        self.selection.audit_id.is_some()
+    }
+
+    pub fn burst<'a>(&mut self, burst: &'a Burst) -> Cow<'a, Burst> {
+        if !self.selection.is_on() {
+            return Cow::Borrowed(burst);
+        }
+        let kept = self.selection.among(&burst.operations);
+        for (index, placed) in burst.operations.iter().enumerate() {
+            self.has_blocks |= placed.operation.kind == OperationKind::Block;
+            self.has_kept |= kept.has(index);
+            self.see_node(&placed.process);
+            if placed.is_top() {
+                self.count(placed, kept.has(index));
+            }
+        }
+        Cow::Owned(kept.of_burst(burst))
+    }
+
+    /// Whether to keep something that is no operation.
+    pub fn stretch(&mut self, start: Nanos, end: Nanos, process: &Process) -> bool {
+        self.see_node(process);
+        let is_kept = self.selection.keeps(start, end, process.node());
+        self.has_kept |= is_kept;
+        is_kept
+    }
+
+    /// Its time to ready rests on all its boots, so the window does not cut it.
+    pub fn bootstrap(&mut self, bootstrap: &Bootstrap) -> bool {
+        let boots = bootstrap.boots.iter();
+        let kept = boots.filter(|boot| self.stretch(bootstrap.start, bootstrap.end, &boot.process));
+        kept.count() > 0
+    }
+
+    fn count(&mut self, placed: &PlacedOperation, is_kept: bool) {
+        let selection = &self.selection;
+        self.operations += 1;
+        self.kept_operations += u64::from(is_kept);
+        let is_member =
+            placed.operation.kind.side() == Side::Etcd && placed.process.instance.is_some();
+        self.without_node += u64::from(
+            !is_kept
+                && !is_member
+                && placed.process.origin.node.is_none()
+                && selection.overlaps(placed.start, placed.end())
+                && selection.has_client(placed)
+                && selection.has_audit_id(placed),
+        );
+        let (has_client, has_id) = (selection.has_client(placed), selection.has_audit_id(placed));
+        (self.clients).offer(&selection.client, placed.client(), has_client);
+        (self.audit_ids).offer(&selection.audit_id, placed.audit_id(), has_id);
+    }
+
+    fn see_node(&mut self, process: &Process) {
+        let (selection, node) = (&self.selection, process.node());
+        (self.nodes).offer(&selection.node, node, selection.has_node(node));
+    }
+
+    pub fn record(&self) -> Option<proto::Filter> {
+        let selection = &self.selection;
+        let typed = |bound: &Option<Bound>| bound.as_ref().map(|bound| bound.as_typed.clone());
+        let time = |bound: &Option<Bound>| bound.as_ref().map(|bound| rfc3339(bound.time));
+        selection.is_on().then(|| proto::Filter {
+            since: typed(&selection.since).unwrap_or_default(),
+            until: typed(&selection.until).unwrap_or_default(),
+            client: selection.client.clone().unwrap_or_default(),
+            audit_id: selection.audit_id.clone().unwrap_or_default(),
+            node: selection.node.clone().unwrap_or_default(),
+            start: time(&selection.since).unwrap_or_default(),
+            end: time(&selection.until).unwrap_or_default(),
+            operations: self.operations,
+            kept_operations: self.kept_operations,
+            kept_nothing: !self.has_kept,
+        })
+    }
+
+    /// Comes after the verdict, whose sentence on a bootstrap needs the boots of every node.
+    pub fn finish(self, summary: &mut Summary) {
+        let Some(filter) = &summary.filter else {
+            return;
+        };
+        let flags = filter.flags();
+        let mut text = if self.has_kept {
+            format!(
+                "{flags} kept {} of {}{}. The counts here are of what was kept.",
+                self.kept_operations,
+                count(self.operations, "operation"),
+                window(filter)
+            )
+        } else {
+            format!(
+                "{flags} kept nothing{}. {}",
+                window(filter),
+                self.what_there_is(summary)
+            )
+        };
+        if self.without_node > 0 {
+            let left_out = count(self.without_node, "operation");
+            text += &format!(" It leaves out {left_out} whose log names no node.");
+        }
+        summary
+            .verdict
+            .retain(|finding| match finding.topic.as_str() {
+                "no-blocks" => !self.has_blocks,
+                _ => true,
+            });
+        let (topic, lines) = (TOPIC.to_owned(), Vec::new());
+        summary.verdict.insert(0, Finding { topic, text, lines });
+        for bootstrap in &mut summary.bootstraps {
+            let failed = proto::Boot::attempts(bootstrap.failed_boots());
+            (bootstrap.boots).retain(|boot| self.selection.has_node(Some(&boot.node)));
+            let elsewhere = failed - proto::Boot::attempts(bootstrap.failed_boots());
+            summary.totals.get_or_insert_default().failed_boots -= elsewhere;
+        }
+    }
+
+    fn what_there_is(&self, summary: &Summary) -> String {
+        let selection = &self.selection;
+        let names = [
+            ("client", &selection.client, &self.clients),
+            ("audit id", &selection.audit_id, &self.audit_ids),
+            ("node", &selection.node, &self.nodes),
+        ];
+        let mut sentences = Vec::new();
+        for (noun, wanted, nearest) in names {
+            match wanted {
+                None => {}
+                Some(_) if nearest.is_found => {
+                    sentences.push(format!(
+                        "That {noun} is in the logs, but not with the other filters."
+                    ));
+                }
+                Some(_) if nearest.names.is_empty() => {
+                    sentences.push(format!("The logs name no {noun}."));
+                }
+                Some(_) => sentences.push(format!(
+                    "The logs have no such {noun}; the nearest: {}.",
+                    nearest.listed()
+                )),
+            }
+        }
+        if selection.audit_id.is_some() && !self.audit_ids.is_found {
+            sentences.push("Only slow requests can be found.".to_owned());
+        }
+        sentences.push(match summary.start.as_str() {
+            "" => "The logs have no dated record.".to_owned(),
+            start => format!(
+                "The logs run from {} to {}.",
+                moment(start),
+                moment(&summary.end)
+            ),
+        });
+        sentences.join(" ")
+    }
+}
+
+/// What the times came to, unless they were typed as instants.
+fn window(filter: &proto::Filter) -> String {
+    let ends = [
+        ("from", &filter.since, &filter.start),
+        ("until", &filter.until, &filter.end),
+    ];
+    let meant = ends
+        .into_iter()
+        .filter(|(_, typed, _)| !typed.is_empty() && typed.parse::<jiff::Timestamp>().is_err())
+        .map(|(word, _, time)| format!(" {word} {}", moment(time)));
+    meant.collect()
+}
+
+impl proto::Filter {
+    /// `--since +90s --client kubelet`
+    pub(crate) fn flags(&self) -> String {
+        let flags = [
+            ("since", &self.since),
+            ("until", &self.until),
+            ("client", &self.client),
+            ("audit-id", &self.audit_id),
+            ("node", &self.node),
+        ];
+        let set = flags.into_iter().filter(|(_, value)| !value.is_empty());
+        let worded = set.map(|(flag, value)| format!("--{flag} {}", shortened(value, 80)));
+        worded.collect::<Vec<_>>().join(" ")
+    }
+
+    /// `+90s` is the same filter in any log, and an instant in any spelling.
+    pub(crate) fn is_same(&self, other: &proto::Filter) -> bool {
+        (self.since == other.since || self.start == other.start)
+            && (self.until == other.until || self.end == other.end)
+            && (self.client == other.client && self.node == other.node)
+            && self.audit_id.eq_ignore_ascii_case(&other.audit_id)
+    }
+}
+
+/// The names that are most like the one asked for, until that one turns up.
+#[derive(Default)]
+struct Nearest {
+    is_found: bool,
+    names: BTreeSet<(Reverse<u32>, String)>,
+}
+
+impl Nearest {
+    fn offer(&mut self, wanted: &Option<String>, name: Option<&str>, is_match: bool) {
+        self.is_found |= is_match;
+        let (Some(wanted), Some(name), false) = (wanted, name.map(row_name), self.is_found) else {
+            return;
+        };
+        if self.names.iter().any(|(_, known)| known == name) {
+            return;
+        }
+        let (wanted, lower) = (row_name(wanted).to_lowercase(), name.to_lowercase());
+        let likeness = strsim::jaro_winkler(&wanted, &lower) + f64::from(lower.contains(&wanted));
+        self.names
+            .insert((Reverse((likeness * 1e6) as u32), name.to_owned()));
+        if self.names.len() > NEAREST {
+            self.names.pop_last();
+        }
+    }
+
+    fn listed(&self) -> String {
+        let names = self.names.iter().map(|(_, name)| name.as_str());
+        names.collect::<Vec<_>>().join(", ")
+    }
+}
