@@ -45,6 +45,13 @@ fn coverage(summary: &Summary, origin: &str) -> f64 {
         stretches.map(|(_, end)| end).fold(0.0, f64::max)
     };
     let mut coverage = between(origin, &summary.end);
+    if let Some(filter) = summary
+        .filter
+        .as_ref()
+        .filter(|filter| !filter.end.is_empty())
+    {
+        coverage = coverage.min(between(origin, &filter.end));
+    }
     if totals.stalls > summary.stalls.len() as u64 {
         coverage = coverage.min(last(&mut stalls(summary, origin)));
     }

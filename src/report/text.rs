@@ -76,7 +76,7 @@ impl Page<'_> {
             }
         });
         let boot = ready.unwrap_or_else(|| match summary.bootstraps.as_slice() {
-            [] if summary.filter.is_some() => "No boot kept".to_owned(),
+            [] if summary.filter.is_some() => "Filtered".to_owned(),
             [] => "No boot".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "failed" => "Boot failed".to_owned(),
             [Bootstrap { boots, .. }] if boots.iter().all(|boot| boot.lacks_start) => {

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::proto::{self, Finding, Summary};
-use super::units::{count, moment, rfc3339};
+use super::units::{count, instant, moment, rfc3339};
 use crate::model::finding::{Bootstrap, Burst, PlacedOperation};
 use crate::model::harmless::shortened;
-use crate::model::operation::{OperationKind, Side};
+use crate::model::operation::Side;
 use crate::model::process::Process;
 use crate::model::request::row_name;
 use crate::model::selection::{Bound, Selection};
@@ -23,7 +23,6 @@ pub(super) struct Sieve {
     operations: u64,
     kept_operations: u64,
     has_kept: bool,
-    has_blocks: bool,
     /// Left out by `--node`, though they may have run there.
     without_node: u64,
     clients: Nearest,
@@ -50,7 +49,6 @@ impl Sieve {
         }
         let kept = self.selection.among(&burst.operations);
         for (index, placed) in burst.operations.iter().enumerate() {
-            self.has_blocks |= placed.operation.kind == OperationKind::Block;
             self.has_kept |= kept.has(index);
             self.see_node(&placed.process);
             if placed.is_top() {
@@ -123,33 +121,32 @@ impl Sieve {
             return;
         };
         let flags = filter.flags();
-        let mut text = if self.has_kept {
-            format!(
-                "{flags} kept {} of {}{}. The counts here are of what was kept.",
-                self.kept_operations,
-                count(self.operations, "operation"),
-                window(filter)
-            )
-        } else {
-            format!(
-                "{flags} kept nothing{}. {}",
-                window(filter),
+        let window = window(filter);
+        let mut text = match (self.has_kept, self.operations) {
+            (false, _) => format!(
+                "{flags} kept nothing{window}. {}",
                 self.what_there_is(summary)
-            )
+            ),
+            (true, 0) => format!("Only what {flags} kept{window} is told here."),
+            (true, all) => format!(
+                "{flags} kept {} of {}{window}. The counts here are of what was kept.",
+                self.kept_operations,
+                count(all, "operation")
+            ),
         };
         if self.without_node > 0 {
             let left_out = count(self.without_node, "operation");
             text += &format!(" It leaves out {left_out} whose log names no node.");
         }
-        summary
-            .verdict
-            .retain(|finding| match finding.topic.as_str() {
-                "no-blocks" => !self.has_blocks,
-                _ => true,
-            });
+        // What the filter left out is not missing from the logs.
+        (summary.verdict).retain(|finding| finding.topic != "no-blocks" || self.operations == 0);
         let (topic, lines) = (TOPIC.to_owned(), Vec::new());
         summary.verdict.insert(0, Finding { topic, text, lines });
         for bootstrap in &mut summary.bootstraps {
+            bootstrap.milestones.retain(|milestone| {
+                let time = instant(&milestone.time);
+                self.selection.overlaps(time, time)
+            });
             let failed = proto::Boot::attempts(bootstrap.failed_boots());
             (bootstrap.boots).retain(|boot| self.selection.has_node(Some(&boot.node)));
             let elsewhere = failed - proto::Boot::attempts(bootstrap.failed_boots());

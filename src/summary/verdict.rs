@@ -58,6 +58,7 @@ fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
         (0, records) => count(records, "etcd operation"),
         (blocks, _) => count(blocks, "operation"),
     };
+    let caught = caught + summary.filter.as_ref().map_or("", |_| " of those kept");
     let (took, when) = (
         duration(longest.duration_ms),
         offset(summary, &longest.start),

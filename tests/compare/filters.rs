@@ -27,6 +27,7 @@ fn summaries_whose_filters_differ_are_refused() {
     }
     let compared = run(&["compare", "--max-regression=0", &one, &same], "");
     assert_eq!(compared.code, 0, "{}", compared.stderr);
+    assert!(compared.stdout.contains("20.0 s"), "{}", compared.stdout);
     assert!(
         compared.stdout.contains("--until +20s"),
         "{}",

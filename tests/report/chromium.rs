@@ -5,7 +5,9 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::binary::EXAMPLE;
-use crate::pages::{BLOCKS, LONG, crash_loop, hostile, long_log, many_clients, page};
+use crate::pages::{
+    BLOCKS, LONG, crash_loop, hostile, long_log, many_clients, page, page_of_a_pod,
+};
 use crate::shared::shared;
 use crate::skip::skip;
 
@@ -68,6 +70,8 @@ fn the_page_works_in_chromium() {
         ("separate", page(&["--separate", "-", EXAMPLE], hostile())),
         ("clients", page(&["-"], many_clients())),
         ("long", LONG.clone()),
+        ("many", page(&["-"], long_log(10_500))),
+        ("pods", page_of_a_pod()),
     ];
     let real = [
         "corpus/apiserver-1.28",

@@ -116,3 +116,13 @@ pub static LONG: LazyLock<String> = LazyLock::new(|| {
 pub fn length(block: i64) -> i64 {
     500 + block * 7919 % 397
 }
+
+/// The example's apiserver, where `kind export logs` would put it.
+pub fn page_of_a_pod() -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let pod = "node-7/pods/kube-system_kube-apiserver-first_925f0ba72eb5527596f62707d8475f00/kube-apiserver";
+    let container = folder.path().join(pod);
+    std::fs::create_dir_all(&container).unwrap();
+    std::fs::write(container.join("0.log"), APISERVER).unwrap();
+    page(&[folder.path().to_str().unwrap()], "")
+}

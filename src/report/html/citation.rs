@@ -10,11 +10,13 @@ use crate::model::harmless::Harmless;
 
 /// Of quoted text, for the lines that were cited first.
 const BYTES: usize = 600_000;
+/// Of a label. The line that it opens has the whole path.
+const LABEL_CHARACTERS: usize = 48;
 
 /// The script makes it a button that opens the line.
 #[derive(Template)]
 #[template(
-    source = r#"<cite data-line="{{ line }}">{{ label }}</cite>"#,
+    source = r#"<cite data-line="{{ line }}"{% if label != line %} title="{{ line }}"{% endif %}>{{ label }}</cite>"#,
     ext = "html"
 )]
 pub(super) struct Citation {
@@ -41,7 +43,7 @@ impl<'a> Citations<'a> {
         self.cited.push(line.to_owned());
         Citation {
             line: self.key(line),
-            label: words::citation(line, self.folder),
+            label: label(&self.key(line)),
         }
     }
 
@@ -72,5 +74,25 @@ impl<'a> Citations<'a> {
                 spent <= BYTES
             })
             .collect()
+    }
+}
+
+/// A pod's path would fill four lines of a phone. Its end names the container, the file and the line.
+fn label(line: &str) -> String {
+    let Some((cut, _)) = line.char_indices().nth_back(LABEL_CHARACTERS) else {
+        return line.to_owned();
+    };
+    let end = &line[cut..];
+    match (end.find('/'), line.rsplit('/').next()) {
+        (Some(folder), _) => format!("…{}", &end[folder..]),
+        (None, name) => {
+            let start: String = name
+                .unwrap_or(line)
+                .chars()
+                .take(LABEL_CHARACTERS / 2)
+                .collect();
+            let end: String = end.chars().skip(LABEL_CHARACTERS / 2 + 1).collect();
+            format!("{start}…{end}")
+        }
     }
 }

@@ -35,7 +35,7 @@ pub(super) struct Row {
     object: String,
     /// A URL or an etcd key.
     target: String,
-    /// Its audit id, client address and trace numbers, for the search.
+    /// For the search: its audit id, client address and trace numbers, and where it was logged.
     keys: String,
     /// The first, if it or one of its steps failed.
     error: String,
@@ -83,10 +83,17 @@ impl Row {
         let numbers = subject
             .all()
             .filter_map(|placed| Some(format!("Trace[{}]", placed.operation.number?)));
+        let origin = &placed.process.origin;
         let keys: Vec<String> = ["audit-id", "client"]
             .into_iter()
             .filter_map(|key| Some(operation.field(0, key)?.to_owned()))
             .chain(numbers)
+            .chain(
+                [&origin.node, &origin.pod, &placed.process.instance]
+                    .into_iter()
+                    .flatten()
+                    .cloned(),
+            )
             .collect();
         let mut errors = subject.all().flat_map(|placed| {
             let operation = &placed.operation;

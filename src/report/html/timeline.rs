@@ -119,7 +119,12 @@ fn boot(boot: &Boot) -> Mark {
         length: boot.duration_ms,
         look: format!("boot {} {}", boot.outcome, boot.timing),
         line: boot.last_line.clone(),
-        remark: words::name(&boot.version),
+        remark: words::name(&match boot.node.as_str() {
+            node if node.is_empty() || node == boot.instance => boot.version.clone(),
+            node => format!("{} on {node}", boot.version)
+                .trim_start()
+                .to_owned(),
+        }),
         error: words::value(&boot.error),
         ..Mark::default()
     }

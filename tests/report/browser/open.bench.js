@@ -1,5 +1,5 @@
 // Prints how long the page of a long log takes from navigation to its first frame with a list,
-// and from a change in the search box to the frame that shows the result: on the clock, and in the
+// and from a change in the search box to the frame that lists the matches: on the clock, and in the
 // processor time of the page's thread, which a busy machine changes less.
 
 import { loadavg } from "node:os";
@@ -39,7 +39,17 @@ for (let round = 0; round < 7; round++) {
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - start;
   };
-  for (const query of QUERIES) await record(`search "${query}"`, await page.evaluate(searched, query));
+  const settled = async () => {
+    const start = performance.now();
+    do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    while (document.querySelector(".timeline").ariaBusy);
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    return performance.now() - start;
+  };
+  for (const query of QUERIES) {
+    await record(`search "${query}"`, await page.evaluate(searched, query));
+    await record("then the pause, the timeline and the tables", await page.evaluate(settled));
+  }
   await page.close();
 }
 await browser.close();

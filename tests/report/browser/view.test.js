@@ -182,3 +182,22 @@ onPage("a filtered page says so, and its timeline covers the window", "filtered"
   assert.deepEqual(await seen(page), start);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
+
+onPage("the search finds what ran on a node or in a pod, and a long path is cited by its end", "pods", PHONE, async (page) => {
+  for (const query of ["node-7", "kube-apiserver-first"]) {
+    await type(page, query);
+    assert.match(await text(page, ".tally"), /^37 of 37 operations, slowest first, and \d+ other match/);
+  }
+  const cite = page.locator(".sentences cite").first();
+  assert.match(await cite.innerText(), /^…\/kube-apiserver\/0.log:\d+$/);
+  await cite.locator("button").click();
+  assert.match(await text(page, ".detail figcaption"), /pods\/kube-system_kube-apiserver-first_/);
+});
+
+onPage("among very many operations, the tables follow the list", "many", {}, async (page) => {
+  await page.locator(".list li").first().waitFor();
+  await type(page, "client-3");
+  assert.match(await text(page, ".tally"), /^1500 of 10500/);
+  await page.locator(".timeline:not([aria-busy])").waitFor();
+  assert.deepEqual((await rows(page, CLIENTS)).map((row) => row.slice(0, 2)), [["client-3", "1500"]]);
+});

@@ -27,7 +27,7 @@ function describe(item, context) {
 }
 
 function withoutSpans({ start, length, client, keys }, filter) {
-  const flags = narrowingFlags({ from: start, to: start + length }, client, keys, filter);
+  const flags = narrowingFlags({ from: start, to: start + length }, client, keys.split(" ")[0], filter);
   return element("p", "left-out", "Only slower operations have their spans on this page. For these, run report again with ", flags);
 }
 

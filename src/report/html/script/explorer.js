@@ -1,6 +1,10 @@
 // Ties the timeline, the tables, the list and the selection of one cluster to its view.
 // Every action changes the view, and everything is drawn from the view alone.
 
+/** With more operations than this, the timeline and the tables wait for a pause in the typing. */
+const MANY_OPERATIONS = 10_000;
+const TYPING_PAUSE_MS = 150;
+
 class Explorer {
   /** The mark of each bar. */
   bars = new Map();
@@ -55,12 +59,9 @@ class Explorer {
     this.view = { ...this.view, ...parts };
     this.narrow();
     if (!("open" in parts) && !this.isInView(this.items.get(this.view.open))) this.view.open = "";
-    // The timeline above changes its height, which must not move the box that is being typed in.
-    const top = () => this.search.getBoundingClientRect().top;
-    const before = gesture === "typing" && top();
-    this.draw();
-    if (gesture === "typing") scrollBy(0, top() - before);
-    this.address.write(this.view, gesture);
+    if (gesture === "typing") this.drawTyped();
+    else this.draw();
+this.address.write(this.view, gesture);
   }
 
   /** Works out what the view holds. */
@@ -169,23 +170,52 @@ class Explorer {
 
   // Drawing
 
+  drawTyped() {
+    // The timeline above changes its height, which must not move the box that is being typed in.
+    const steadily = (draw) => {
+      const top = () => this.search.getBoundingClientRect().top;
+      const before = top();
+      draw();
+      scrollBy(0, top() - before);
+    };
+    if (this.items.operations.length <= MANY_OPERATIONS) return steadily(() => this.draw());
+    this.drawMatches();
+    clearTimeout(this.pause);
+    this.timeline.ariaBusy = "true";
+    this.pause = setTimeout(() => steadily(() => this.drawOverview()), TYPING_PAUSE_MS);
+  }
+
   draw() {
+    this.drawMatches();
+    this.drawOverview();
+  }
+
+  drawMatches() {
     const { view, items } = this;
     this.selected = view.open ? items.get(view.open) : this.shown[0];
     if (this.search.value !== view.q) this.search.value = view.q;
-    const isNew = this.list.items !== this.shown;
-    if (isNew) {
-      this.list.draw(this.shown);
-      this.drawCounts();
-    }
+    if (this.list.items !== this.shown) this.list.draw(this.shown);
+    const marks = this.shown.length - this.counted.length;
+    const all = count(items.operations.length, this.data.left_out.length > 0 ? "kept operation" : "operation");
+    const others = marks > 0 ? `, and ${count(marks, "other match", "other matches")}` : "";
+    const tally = `${this.counted.length} of ${all}, slowest first${others}`;
+    if (this.find(".tally").textContent !== tally) this.find(".tally").textContent = tally;
     const line = view.open.startsWith("line:") ? view.open.slice("line:".length) : null;
     const context = { quotes: items.quotes, filter: this.data.filter, line, onZoom: (item) => this.zoomTo(item) };
     this.detail.replaceChildren(...(this.selected ? describe(this.selected, context) : []));
     this.find(".remarks").replaceChildren(...this.remarks());
+    this.list.mark(this.selected);
+  }
+
+  drawOverview() {
+    clearTimeout(this.pause);
+    this.timeline.ariaBusy = null;
+    const isNew = this.overviewed !== this.shown;
+    this.overviewed = this.shown;
+    if (isNew) this.drawCounts();
     const isDrawn = [...this.bars.values()].some((mark) => (mark.operation ?? mark) === this.selected);
     if (isNew || !isDrawn) this.drawTimeline();
     else this.markSelection();
-    this.list.mark(this.selected);
   }
 
   drawTimeline() {
@@ -220,10 +250,6 @@ class Explorer {
     for (const table of this.all(".shares")) drawShares(table, this.counted, data.causes);
     const leftOut = this.leftOut();
     for (const scope of this.all(".scope")) scope.textContent = this.scope() + (leftOut ? ", without those left out" : "");
-    const marks = this.shown.length - this.counted.length;
-    const all = count(this.items.operations.length, data.left_out.length > 0 ? "kept operation" : "operation");
-    const others = marks > 0 ? `, and ${count(marks, "other match", "other matches")}` : "";
-    this.find(".tally").textContent = `${this.counted.length} of ${all}, slowest first${others}`;
   }
 
   /** The key and the words of each part of the view that is not a time. */

@@ -41,8 +41,11 @@ function operationItem(row, folder, whole) {
   const [start, length, timing, name, service, etcd, isLongRunning, client, resource, object, target, keys, error, path, stall, shares] = row;
   const line = citation(path, folder);
   const words = [name, client || service, resource, object, target, keys, line, error && `failed ${error}`].join(" ").toLowerCase();
-  const facts = { timing, service, etcd, isLongRunning, client, resource, object, target, keys, error, stall, shares, whole };
-  return { kind: "operation", id: `operation:${line}`, line, name, start, length, words, ...facts };
+  // One literal, because a spread is slow and there may be 100,000 of these.
+  return {
+    kind: "operation", id: `operation:${line}`, line, name, start, length, words,
+    timing, service, etcd, isLongRunning, client, resource, object, target, keys, error, stall, shares, whole,
+  };
 }
 
 function markItem(mark) {

@@ -19,9 +19,10 @@ class List {
       [...this.buttons.keys()][length].focus();
     };
     const controls = [...this.buttons.keys(), ...(items.length > length ? [button("more", more, "Show more")] : [])];
-    this.node.replaceChildren(...controls.map((control) => element("li", "", control)));
+    // Scrolling after the rows are replaced would lay the page out an extra time.
     if (length === LISTED) this.node.scrollTop = 0;
-    else this.mark(this.selected);
+    this.node.replaceChildren(...controls.map((control) => element("li", "", control)));
+    if (length > LISTED) this.mark(this.selected);
   }
 
   mark(selected) {
