@@ -78,6 +78,9 @@ impl Assembler {
             Content::Heartbeat => {}
             Content::Note(ref note) => {
                 observer.noted(&event, note);
+                if note.marker.signal.is_some() {
+                    return;
+                }
                 let is_in_boot = self.boots.note(&event, note, tally);
                 if self.report_boots(observer) {
                     tally.note(Problem::BootsFull, &event.position);

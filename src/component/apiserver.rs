@@ -9,6 +9,7 @@ use crate::model::finding::IncidentKind::{EtcdUnreachable, Install, Webhook};
 use crate::model::marker::{BEGIN, CACHE_SYNCED, IncidentRule, Marker, Note, SERVING, STOPPING};
 use crate::model::operation::Operation;
 use crate::model::request::is_storage_call;
+use crate::model::signal::{NodeMilestone, Rank};
 use crate::model::time::{MINUTE, SECOND};
 
 pub(crate) const NAME: &str = "kube-apiserver";
@@ -19,6 +20,8 @@ pub(super) static APISERVER: Component = Component {
     mentions: &["apiserver", "api-server"],
     source_files: &["storage_rbac.go", "storage_flowcontrol.go", "available_controller.go"],
     writes,
+    rank: Some(Rank::Api),
+    started: Some(NodeMilestone::ApiserverStarted),
     lines: LINES,
     boot: Some(BootRules {
         phases: &[

@@ -7,6 +7,7 @@ use crate::model::component::{line, phase, until_ready};
 use crate::model::finding::IncidentKind::{self, Compaction, Defragmentation, Election, SlowSync};
 use crate::model::marker::{BEGIN, FATAL, INTRODUCED, IncidentRule, Marker, Note, STOPPING};
 use crate::model::operation::Side;
+use crate::model::signal::{NodeMilestone, Rank};
 use crate::model::time::{HOUR, MINUTE};
 
 pub(crate) const NAME: &str = "etcd";
@@ -17,6 +18,8 @@ pub(super) static ETCD: Component = Component {
     dialect: Dialect::Zap,
     mentions: &["etcd"],
     writes: |record| record.kind.side() == Side::Etcd,
+    rank: Some(Rank::Store),
+    started: Some(NodeMilestone::EtcdStarted),
     lines: LINES,
     boot: Some(BootRules {
         phases: &[

@@ -25,7 +25,7 @@ pub(crate) fn of(origin: &Origin, component: Option<&Component>) -> Membership {
     };
     match component {
         Some(component) if is_at_home(component) => Membership::Cluster,
-        None if super::find(is_at_home).is_some() => Membership::Unknown,
+        None if super::servers().any(is_at_home) => Membership::Unknown,
         _ => Membership::Unrelated,
     }
 }

@@ -1,11 +1,15 @@
 //! What is known of each program of a cluster, one file each. Nothing else names its lines.
 
 pub(crate) mod apiserver;
+mod cni;
+mod containerd;
 mod controller_manager;
 mod coredns;
 pub(crate) mod etcd;
+mod host;
 mod k3s;
 mod kube_proxy;
+mod kubeadm;
 mod kubelet;
 mod libraries;
 pub(crate) mod membership;
@@ -15,8 +19,10 @@ mod rke2;
 mod runtime;
 pub(crate) mod saved;
 mod scheduler;
+mod systemd;
+mod talos;
 
-use crate::model::component::{Component, Dialect, Line};
+use crate::model::component::{Component, Dialect, Line, Tier};
 
 /// Where several fit a name, the first wins. The control plane is in the order in which it starts.
 pub(crate) static ALL: &[&Component] = &[
@@ -27,12 +33,22 @@ pub(crate) static ALL: &[&Component] = &[
     &kube_proxy::KUBE_PROXY,
     &kubelet::KUBELET,
     &coredns::COREDNS,
-    &runtime::CONTAINERD,
+    &cni::KINDNET,
+    &cni::OTHERS,
+    &containerd::CONTAINERD,
+    &runtime::DOCKERD,
     &runtime::CRIO,
     &k3s::K3S,
-    &rke2::RKE2,
+    &rke2::SERVER,
+    &rke2::AGENT,
     &microk8s::KUBELITE,
     &minikube::LOCALKUBE,
+    &minikube::MINIKUBE,
+    &kubeadm::KUBEADM,
+    &systemd::SYSTEMD,
+    &host::KERNEL,
+    &host::CLOUD_INIT,
+    &talos::TALOS,
 ];
 
 pub(crate) fn find(fits: impl Fn(&Component) -> bool) -> Option<&'static Component> {
@@ -41,6 +57,16 @@ pub(crate) fn find(fits: impl Fn(&Component) -> bool) -> Option<&'static Compone
 
 pub(crate) fn named(name: &str) -> Option<&'static Component> {
     find(|component| component.name == name)
+}
+
+/// Those that write a log of their own. A file named after an installer holds many.
+pub(crate) fn servers() -> impl Iterator<Item = &'static Component> {
+    ALL.iter().copied().filter(|one| one.tier > Tier::Installer)
+}
+
+/// `unit` is a name or a description: `kubelet.service - kubelet: The Kubernetes Node Agent`.
+pub(crate) fn of_unit(unit: &str) -> Option<&'static Component> {
+    find(|one| one.units.iter().any(|name| unit.starts_with(name)))
 }
 
 /// The names of those whose boots make up a `bootstrap`.
@@ -59,12 +85,16 @@ pub(crate) struct ListedLine {
 }
 
 pub(crate) fn lines() -> impl Iterator<Item = ListedLine> {
-    let owned =
-        (ALL.iter()).flat_map(|&owner| owner.lines.iter().map(move |line| (line, Some(owner))));
-    let shared = libraries::LINES.iter().map(|line| (line, None));
-    owned.chain(shared).map(|(line, owner)| ListedLine {
-        line,
-        owner,
-        dialect: owner.map_or(Dialect::Klog, |owner| owner.dialect),
-    })
+    let listed = |lines: &'static [Line], owner, dialect| {
+        lines.iter().map(move |line| ListedLine {
+            line,
+            owner,
+            dialect,
+        })
+    };
+    let owned = ALL.iter().flat_map(move |&one| {
+        let plain = listed(one.plain_lines, Some(one), Dialect::Plain);
+        listed(one.lines, Some(one), one.dialect).chain(plain)
+    });
+    owned.chain(listed(libraries::LINES, None, Dialect::Klog))
 }

@@ -162,7 +162,12 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             }
             match found {
                 Found::Frame(frame) => self.sink.frame(frame, &wrapper, self.place),
-                Found::Object(object, written) => self.object(object, written, wrapper, depth),
+                Found::Object(object, written) => {
+                    // logrus's JSON, or text with fields at its end. Not each of many on a line.
+                    if !self.object(object, written, wrapper, depth) && only_one {
+                        self.sink.frame(Frame::Loose(text), &outer, self.place);
+                    }
+                }
                 Found::Quoted { text, in_record } => {
                     let mut quoted = wrapper;
                     quoted.hash_prefix(in_record.then_some("quoted").into_iter());
@@ -174,18 +179,27 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         })
     }
 
-    fn object(&mut self, object: Object<'_>, written: &str, outer: Wrapper<'_>, depth: usize) {
+    /// False if it is no record, and neither holds nor quotes one.
+    fn object(
+        &mut self,
+        object: Object<'_>,
+        written: &str,
+        outer: Wrapper<'_>,
+        depth: usize,
+    ) -> bool {
         let message = object.text("msg");
         if let Some(message) = message.as_deref().filter(|message| is_bare(message)) {
             let stamp = object.stamp().or(outer.stamp);
-            return self.message(message, Wrapper { stamp, ..outer }, depth + 1);
+            self.message(message, Wrapper { stamp, ..outer }, depth + 1);
+            return true;
         }
         let has_caller = message.is_some() && object.raw("caller").is_some();
         if !has_caller && search::quotes_logs(&object) {
-            return;
+            return true;
         }
         if !has_caller && let Some(envelope) = Envelope::open(&object) {
-            return self.envelope(&envelope, outer, depth);
+            self.envelope(&envelope, outer, depth);
+            return true;
         }
         match message.filter(|_| has_caller || object.raw("ts").is_some()) {
             Some(mut message) => {
@@ -203,8 +217,13 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 };
                 self.sink
                     .frame(Frame::Structured(record), &outer, self.place);
+                true
             }
-            None => self.envelope(&search::envelope(&object), outer, depth),
+            None => {
+                let envelope = search::envelope(&object);
+                self.envelope(&envelope, outer, depth);
+                !envelope.message.is_empty()
+            }
         }
     }
 

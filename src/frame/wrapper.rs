@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use siphasher::sip::SipHasher13;
 
 use super::stamps;
+use crate::component;
 use crate::model::origin::Origin;
 use crate::model::time::Stamp;
 
@@ -30,11 +31,13 @@ pub(crate) struct Wrapper<'a> {
 }
 
 /// Prefixes that name their writer. Any other still tells writers apart by its words.
-const NAMED_PREFIXES: [&str; 4] = [
+const NAMED_PREFIXES: [&str; 5] = [
     // kubectl logs --prefix
     r"\[pod/(?<pod>[^/\s]+)/(?<container>[^/\]\s]+)\]",
     // The journal and syslog
     r":\d\d\S* (?<node>[\w.-]+) (?<program>[\w./@-]+)\[\d+\]:",
+    // The same with no process id. Any two words and a colon look like that.
+    r":\d\d\S* (?<node>[\w.-]+) (?<program>COMPONENT): $",
     // stern
     r"^\s*(?:(?<namespace>[a-z][a-z0-9-]*) )?(?<pod>[a-z][a-z0-9.]*-[a-z0-9.-]+) (?<container>[a-z][a-z0-9-]*) (?:\d\S* )*$",
     // CoreDNS
@@ -43,7 +46,7 @@ const NAMED_PREFIXES: [&str; 4] = [
 
 impl<'a> Wrapper<'a> {
     /// This wrapper, with what the text before a record adds to it.
-    pub(super) fn with_prefix(self, prefix: &'a str) -> Wrapper<'a> {
+    pub fn with_prefix(self, prefix: &'a str) -> Wrapper<'a> {
         if !prefix.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
             return self;
         }
@@ -113,8 +116,10 @@ impl<'a> Wrapper<'a> {
 
     /// Who wrote the record. This is slow, and is asked once for each writer.
     pub fn origin(&self) -> Origin {
-        static PREFIXES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-            NAMED_PREFIXES.map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+        static PREFIXES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+            let names: Vec<_> = component::ALL.iter().map(|one| one.name).collect();
+            let pattern = |form: &str| form.replace("COMPONENT", &names.join("|"));
+            NAMED_PREFIXES.map(|form| Regex::new(&pattern(form)).expect("a valid pattern"))
         });
         let named = self.hint.and_then(|hint| {
             PREFIXES
@@ -132,6 +137,7 @@ impl<'a> Wrapper<'a> {
             container: get(self.container, "container"),
             program: get(self.program, "program")
                 .or(get(None, "coredns").map(|_| "coredns".into())),
+            machine: None,
         }
     }
 }

@@ -50,7 +50,7 @@ const PATH_FORMS: [&str; 7] = [
 ];
 
 static PATTERNS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
-    let names: Vec<_> = component::ALL.iter().map(|one| one.name).collect();
+    let names: Vec<_> = component::servers().map(|one| one.name).collect();
     let pattern = |form: &str| format!("(?:^|/){}$", form.replace("COMPONENT", &names.join("|")));
     PATH_FORMS.map(|form| Regex::new(&pattern(form)).expect("the pattern is valid"))
 });
@@ -60,6 +60,18 @@ static KIND_NODE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"/([^/]+-(?:control-plane|worker)[0-9]*)/(?:pods/[^/]+/[^/]+/|containers/)?[^/]+$")
         .expect("the pattern is valid")
 });
+
+/// The folder that holds a machine's logs, above the folders that sort them by kind.
+fn machine(path: &str) -> &str {
+    let kinds = [
+        "/pods/",
+        "/containers/",
+        "/service-logs/",
+        "/kubernetes-logs/",
+    ];
+    let end = kinds.iter().filter_map(|kind| path.rfind(kind)).max();
+    &path[..end.or(path.rfind('/')).unwrap_or(0)]
+}
 
 /// Describes a whole path with `/` between its parts.
 pub(crate) fn describe(path: &str) -> Description {
@@ -77,6 +89,7 @@ pub(crate) fn describe(path: &str) -> Description {
         pod: part("pod"),
         container: part("container"),
         program: part("program"),
+        machine: Some(machine(path).to_owned()),
     };
     origin.node = static_pod_node(&origin)
         .or_else(|| Some(KIND_NODE.captures(path)?.get(1)?.as_str()))
@@ -110,6 +123,7 @@ mod tests {
             pod,
             container,
             program,
+            ..
         } = describe(path).origin;
         [node, namespace, pod, container, program]
             .map(|field| field.unwrap_or("-".into()))

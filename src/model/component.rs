@@ -5,6 +5,7 @@ use std::fmt;
 use super::marker::{Marker, Note};
 use super::operation::Operation;
 use super::process::Process;
+use super::signal::{NodeMilestone, Rank};
 use super::time::Nanos;
 
 /// All that is known of one program.
@@ -24,6 +25,18 @@ pub(crate) struct Component {
     /// What its version number holds, as in `v1.29.1+k3s1`.
     pub version_tag: Option<&'static str>,
     pub lines: &'static [Line],
+    /// Its lines that are neither klog's nor zap's.
+    pub plain_lines: &'static [Line],
+    /// How the names and descriptions of its systemd units begin.
+    pub units: &'static [&'static str],
+    /// How the names of its pods and containers begin, besides `name`.
+    pub aliases: &'static [&'static str],
+    /// Its place in a start-up, if anything waits for it.
+    pub rank: Option<Rank>,
+    /// What a node reaches when the runtime has started its container.
+    pub started: Option<NodeMilestone>,
+    /// Last words that mean only that it has not been configured yet.
+    pub unconfigured: &'static [&'static str],
     /// How to draw its boot in the `bootstrap`.
     pub boot: Option<BootRules>,
 }
@@ -31,6 +44,10 @@ pub(crate) struct Component {
 /// A component's place in the cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tier {
+    /// The machine's own software, whose lines have only the journal's stamps.
+    Host,
+    /// A tool that sets a cluster up.
+    Installer,
     /// One process that runs several components.
     Distribution,
     /// A daemon on every node.
@@ -51,6 +68,8 @@ pub(crate) enum Dialect {
     Klog,
     /// zap's JSON or console form, or capnslog before it.
     Zap,
+    /// logrus, or text with no format of its own.
+    Plain,
 }
 
 /// One wording of a marker.
@@ -82,6 +101,8 @@ pub(crate) enum Author {
     Owner,
     AnyOf(Tier),
     Anyone,
+    /// A supervisor, of the component whose unit is the subject.
+    Supervisor,
 }
 
 pub(crate) struct BootRules {
@@ -149,6 +170,12 @@ impl Component {
             writes: |_| false,
             version_tag: None,
             lines: &[],
+            plain_lines: &[],
+            units: &[],
+            aliases: &[],
+            rank: None,
+            started: None,
+            unconfigured: &[],
             boot: None,
         }
     }
@@ -157,8 +184,23 @@ impl Component {
     pub fn serves_api(&self) -> bool {
         match self.tier {
             Tier::Store | Tier::Api => true,
-            Tier::Distribution | Tier::Node | Tier::AddOn | Tier::Controller => false,
+            Tier::Host
+            | Tier::Installer
+            | Tier::Distribution
+            | Tier::Node
+            | Tier::AddOn
+            | Tier::Controller => false,
         }
+    }
+
+    /// Whether it runs on a node, outside any pod.
+    pub fn is_daemon(&self) -> bool {
+        matches!(self.tier, Tier::Distribution | Tier::Node)
+    }
+
+    /// Any program may write a plain line.
+    pub fn speaks(&self, dialect: Dialect) -> bool {
+        dialect == self.dialect || dialect == Dialect::Plain
     }
 }
 

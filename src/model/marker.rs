@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::finding::IncidentKind;
 use super::id::IdBuilder;
+use super::signal::Signal;
 use super::time::Nanos;
 
 /// The meaning of a line, whatever its wording.
@@ -16,6 +17,8 @@ pub(crate) struct Marker {
     pub incident: Option<IncidentRule>,
     /// Names the line as an event on `bootstrap` or `settling`, given its subject.
     pub milestone: Option<fn(&str) -> Option<String>>,
+    /// What it says of a start-up. Such a line changes no boot and no id of the control plane.
+    pub signal: Option<Signal>,
 }
 
 /// How lines of one marker are grouped into a span. `{}` stands for the line's subject.
@@ -82,7 +85,14 @@ impl Marker {
             number: None,
             incident: None,
             milestone: None,
+            signal: None,
         }
+    }
+
+    pub const fn signal(name: &'static str, signal: Signal) -> Marker {
+        let mut marker = Marker::new(name);
+        marker.signal = Some(signal);
+        marker
     }
 
     pub const fn numbered(mut self, number: u8) -> Marker {

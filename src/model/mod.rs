@@ -15,6 +15,7 @@ pub(crate) mod process;
 pub(crate) mod request;
 pub(crate) mod saved;
 pub(crate) mod selection;
+pub(crate) mod signal;
 pub(crate) mod span;
 pub(crate) mod tally;
 #[cfg(test)]

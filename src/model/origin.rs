@@ -12,6 +12,8 @@ pub(crate) struct Origin {
     pub container: Option<String>,
     /// A systemd unit or syslog tag, for a program that runs outside a pod.
     pub program: Option<String>,
+    /// The folder of a bundle that holds this machine's logs. It enters no span.
+    pub machine: Option<String>,
 }
 
 impl Origin {
@@ -23,6 +25,7 @@ impl Origin {
             pod: self.pod.or_else(|| outer.pod.clone()),
             container: self.container.or_else(|| outer.container.clone()),
             program: self.program.or_else(|| outer.program.clone()),
+            machine: self.machine.or_else(|| outer.machine.clone()),
         }
     }
 }

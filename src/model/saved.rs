@@ -41,6 +41,7 @@ impl From<&Origin> for proto::Origin {
             pod: origin.pod,
             container: origin.container,
             program: origin.program,
+            machine: origin.machine,
         }
     }
 }
@@ -53,6 +54,7 @@ impl From<proto::Origin> for Origin {
             pod: saved.pod,
             container: saved.container,
             program: saved.program,
+            machine: saved.machine,
         }
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::failure::InputFailure;
+use super::marker::Note;
 use super::origin::Position;
 use super::time::Nanos;
 
 /// Positions kept for each kind of problem.
 const EXAMPLES: usize = 3;
+const UNTIMED: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Problem {
@@ -137,6 +139,8 @@ pub(crate) struct Tally {
     pub problems: BTreeMap<Problem, Occurrences>,
     /// Whole sentences, each naming the flag that overrides it.
     pub assumptions: BTreeSet<String>,
+    /// The first lines that mean something, and that say nothing of when they were written.
+    pub untimed: Vec<(Note, Position)>,
 }
 
 impl Tally {
@@ -154,6 +158,19 @@ impl Tally {
         occurrences.count += 1;
         if occurrences.first.len() < EXAMPLES {
             occurrences.first.push(position.clone());
+        }
+    }
+
+    pub fn keep_untimed(&mut self, note: Note, position: Position) {
+        if self.untimed.iter().any(|(known, _)| *known == note) {
+            self.ignored += 1;
+            self.duplicates += 1;
+        } else if self.untimed.len() < UNTIMED {
+            self.used += 1;
+            self.untimed.push((note, position));
+        } else {
+            self.ignored += 1;
+            self.note(Problem::MarksFull, &position);
         }
     }
 

@@ -10,10 +10,11 @@ use jiff::tz::TimeZone;
 use self::calendar::Calendar;
 pub(crate) use self::evidence::{SharedEvidence, first_date, is_of_cluster};
 use self::zone::{WRAPPER_LAG, Zone};
+use crate::model::component::Tier;
 use crate::model::event::{Content, Entry, Event, Record};
 use crate::model::operation::OperationKind;
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::{DAY, HOUR, MINUTE, Nanos, Stamp};
+use crate::model::time::{DAY, HOUR, MINUTE, Nanos, SECOND, Stamp};
 
 /// What the user said.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,8 @@ pub(crate) struct TimeFlags {
 pub(crate) struct Clock {
     calendar: Calendar,
     zone: Zone,
+    /// The time of the last line that meant something.
+    latest: Nanos,
 }
 
 impl Clock {
@@ -33,6 +36,7 @@ impl Clock {
         Clock {
             calendar: Calendar::new(flags.year, file_time),
             zone: Zone::new(flags.zone),
+            latest: 0,
         }
     }
 
@@ -67,6 +71,7 @@ impl Clock {
     }
 
     fn event(&mut self, record: Record, shared: &SharedEvidence, tally: &mut Tally) -> Event {
+        self.zone.follow_host(&record);
         let local = [record.entry.logged, record.entry.started]
             .into_iter()
             .find_map(|stamp| match stamp {
@@ -101,6 +106,14 @@ impl Clock {
                     end
                 };
             }
+        }
+        // The journal's whole seconds must not put systemd's line before the one above it.
+        let is_rough = entry.process.tier() == Some(Tier::Host) && logged % SECOND == 0;
+        if is_rough && (logged..logged + SECOND).contains(&self.latest) {
+            (logged, started) = (self.latest, self.latest);
+        }
+        if entry.content != Content::Heartbeat {
+            self.latest = logged;
         }
         self.zone.last = logged;
         Entry {

@@ -37,9 +37,11 @@ impl LineTable {
     pub fn of(dialect: Dialect) -> &'static LineTable {
         static KLOG: LazyLock<LineTable> = LazyLock::new(|| LineTable::new(Dialect::Klog));
         static ZAP: LazyLock<LineTable> = LazyLock::new(|| LineTable::new(Dialect::Zap));
+        static PLAIN: LazyLock<LineTable> = LazyLock::new(|| LineTable::new(Dialect::Plain));
         match dialect {
             Dialect::Klog => &KLOG,
             Dialect::Zap => &ZAP,
+            Dialect::Plain => &PLAIN,
         }
     }
 
@@ -78,8 +80,14 @@ impl LineTable {
     }
 }
 
-/// A message without the quote of `"Starting" version=…`, or the id of `8e9e05c5 is starting…`.
+/// A message without the quote of `"Starting" version=…`, the id of `8e9e05c5 is starting…`, or the
+/// unit's name in `kubelet.service: Main process exited`.
 fn without_opening(message: &str) -> &str {
+    let is_in_name = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
+    let (word, _) = message.split_at(message.bytes().take_while(is_in_name).count());
+    if let Some(unit) = word.strip_suffix(".service") {
+        return &message[unit.len()..];
+    }
     let id = message.bytes().take_while(u8::is_ascii_hexdigit).count();
     let after_id = message[id..].strip_prefix(' ').filter(|_| id >= 8);
     after_id
@@ -128,7 +136,8 @@ impl Row {
                 Author::AnyOf(tier) => (subject.strip_prefix("kube-system/"))
                     .and_then(component::named)
                     .filter(|named| named.tier == tier),
-                Author::Anyone => None,
+                Author::Supervisor => Some(component::of_unit(subject)?),
+                Author::Anyone => owner.filter(|_| line.marker.signal.is_some()),
             },
             subject: name.map_or_else(|| subject.to_owned(), |name| format!("{subject}/{name}")),
             detail: detail.unwrap_or_default().trim().into(),

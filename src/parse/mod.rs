@@ -16,7 +16,7 @@ mod nested_end;
 mod notes;
 mod open_blocks;
 mod open_end;
-
+mod plain;
 mod structured;
 mod unrelated;
 mod writer;
@@ -239,7 +239,7 @@ impl Parsing<'_> {
             *section += 1;
             writers.title = title.to_owned();
         } else if (text.starts_with("Error: ") || text.starts_with("panic: "))
-            && let Some(writer) = writers.latest(context.prefix_hash)
+            && let Some(writer) = writers.latest_with_records(context.prefix_hash)
             && let Some(last) = writer.last()
         {
             writer.is_running = true;
@@ -250,6 +250,8 @@ impl Parsing<'_> {
                 last,
                 context.position(),
             ));
+        } else {
+            self.plain(text, context);
         }
     }
 

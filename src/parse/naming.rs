@@ -36,6 +36,7 @@ pub(super) fn from_origin(origin: &Origin, dialect: Dialect) -> Option<(&str, Ev
     let mut names = [&origin.container, &origin.program].into_iter().flatten();
     let name = names.find_map(|name| own_name(name))?;
     match component::find(|one| one.tier == Tier::Distribution && name.contains(one.name)) {
+        Some(host) if dialect == Dialect::Plain => Some((host.name, Evidence::Name)),
         // The etcd inside k3s is told apart by its dialect, and keeps its own name.
         Some(host) => (host.dialect == dialect).then_some((host.name, Evidence::Distribution)),
         None => Some((name, Evidence::Name)),

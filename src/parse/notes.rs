@@ -4,6 +4,7 @@ use super::context::Context;
 use super::line_table::Match;
 use super::writer::{LineTime, Writer};
 use super::{Parser, Parsing};
+use crate::frame::stamps;
 use crate::model::component::Dialect;
 use crate::model::event::{Content, Record};
 use crate::model::id::Id;
@@ -11,6 +12,7 @@ use crate::model::limits::clip;
 use crate::model::marker::{BEGIN, FATAL, INTRODUCED, Marker, Note};
 use crate::model::origin::Position;
 use crate::model::tally::Problem;
+use crate::model::signal::Signal;
 use crate::model::time::Stamp;
 
 impl Parsing<'_> {
@@ -35,6 +37,13 @@ impl Parsing<'_> {
         let (mut line_time, mut position) = (context.line_time(stamp), context.position());
         let mut note = match found {
             Some(found) if writer.is_stopping && found.listed.line.is_part_of_stop => None,
+            Some(found) if found.note.marker.signal.is_some() => {
+                writer.learn_name(&found);
+                if let Some(Signal::TrueTime) = found.note.marker.signal {
+                    line_time.wrapper_stamp = true_time(&found.note.detail);
+                }
+                Some((found.note, false))
+            }
             Some(found) if writer.is_guest(&found) => {
                 // Its start is not the start of the process.
                 Some((found.note, false)).filter(|(note, _)| !note.is(&BEGIN))
@@ -76,6 +85,11 @@ impl Parsing<'_> {
     }
 }
 
+/// Go's `2022-07-05 03:58:36.029609508 +0000`, or seconds since 1970.
+fn true_time(text: &str) -> Option<Stamp> {
+    stamps::epoch(text).or_else(|| stamps::dated(&text.replacen(' ', "T", 1).replace(' ', "")))
+}
+
 pub(super) fn fatal(marker: &'static Marker, writer: &Writer, words: &str) -> Note {
     Note {
         marker,
@@ -95,7 +109,7 @@ pub(super) fn noted(
     // A wrapper's process id is not in every copy of a log.
     let pid = match writer.key.dialect {
         Dialect::Klog => writer.key.pid.unwrap_or(0),
-        Dialect::Zap => 0,
+        Dialect::Zap | Dialect::Plain => 0,
     };
     let id = note.marker.hash_into(Id::of("note"));
     let id = id.number(line_time.stamp.reading()).number(pid);

@@ -12,6 +12,9 @@ use crate::model::event::Content;
 use crate::model::tally::Problem;
 use crate::model::time::{SECOND, Stamp};
 
+/// In JSON these fields are objects, with the name and the namespace apart.
+const OBJECTS: [&str; 2] = ["service", "node"];
+
 impl Parsing<'_> {
     pub(super) fn structured(&mut self, record: &Structured<'_>, context: Context<'_>) {
         let Some(mut stamp) = record.stamp else {
@@ -30,7 +33,7 @@ impl Parsing<'_> {
             && let Some(last) = self
                 .parser
                 .writers
-                .latest(context.prefix_hash)
+                .latest_with_records(context.prefix_hash)
                 .and_then(|writer| writer.last())
         {
             stamp = if last
@@ -120,7 +123,8 @@ fn as_klog_text(record: &Structured<'_>) -> String {
         .scalars()
         .filter(|(key, _)| is_own(key))
         .peekable();
-    if fields.peek().is_none() && record.fields.raw("service").is_none() {
+    let has_object = OBJECTS.iter().any(|key| record.fields.raw(key).is_some());
+    if fields.peek().is_none() && !has_object {
         return record.message.to_string();
     }
     let mut text = format!("\"{}\"", record.message);
@@ -128,11 +132,15 @@ fn as_klog_text(record: &Structured<'_>) -> String {
         // Writing to a string cannot fail.
         let _ = write!(text, " {key}=\"{value}\"");
     }
-    // In JSON a Service is an object, with its name and namespace apart.
-    if let Some(service) = record.fields.object("service")
-        && let Some((namespace, name)) = service.text("namespace").zip(service.text("name"))
-    {
-        let _ = write!(text, " service=\"{namespace}/{name}\"");
+    for key in OBJECTS {
+        if let Some(object) = record.fields.object(key)
+            && let Some(name) = object.text("name")
+        {
+            let namespace = object
+                .text("namespace")
+                .map(|namespace| format!("{namespace}/"));
+            let _ = write!(text, " {key}=\"{}{name}\"", namespace.unwrap_or_default());
+        }
     }
     text
 }

@@ -120,6 +120,12 @@ impl Writers {
             .rfind(|writer| writer.key.prefix_hash == prefix_hash)
     }
 
+    /// The latest that writes klog's or zap's records. k3s writes plain lines between them.
+    pub fn latest_with_records(&mut self, prefix_hash: u64) -> Option<&mut Writer> {
+        (self.writers.iter_mut())
+            .rfind(|one| one.key.prefix_hash == prefix_hash && one.key.dialect != Dialect::Plain)
+    }
+
     /// Whether a component of the cluster writes behind this prefix.
     pub fn has_component(&self, prefix_hash: u64) -> bool {
         let mut same = self
@@ -214,6 +220,7 @@ impl Writer {
         let tier = match found.listed.line.author {
             Author::Owner => found.listed.owner.map(|owner| owner.tier),
             Author::AnyOf(tier) => Some(tier),
+            Author::Supervisor => None,
             // Each of the components prints its flags.
             Author::Anyone => {
                 return self.evidence == Evidence::Distribution
@@ -294,6 +301,30 @@ impl Writer {
         }
     }
 
+    /// A line of a start-up names only a process that has no name, since k3s writes those of many.
+    pub fn learn_name(&mut self, found: &Match<'_>) {
+        let author = found
+            .listed
+            .owner
+            .filter(|_| found.listed.line.author != Author::Anyone);
+        if let Some(author) = author {
+            self.name(author.name, Evidence::Name);
+            if self.process.component.is_none() {
+                self.identify(Some(author));
+            }
+            self.learn_version(found);
+        }
+    }
+
+    fn learn_version(&mut self, found: &Match<'_>) {
+        if let Some(version) = found.version.filter(|_| self.process.version.is_none()) {
+            Arc::make_mut(&mut self.process).version = Some(version.to_owned());
+            let is_tagged =
+                |one: &Component| one.version_tag.is_some_and(|tag| version.contains(tag));
+            self.name_by(Evidence::Distribution, is_tagged);
+        }
+    }
+
     /// Takes in what a marker says of the process.
     pub fn learn(&mut self, found: &Match<'_>) {
         let has_boot = self.process.component.is_some_and(|own| own.boot.is_some());
@@ -306,12 +337,7 @@ impl Writer {
                 self.identify(Some(stated));
             }
         }
-        if let Some(version) = found.version.filter(|_| self.process.version.is_none()) {
-            Arc::make_mut(&mut self.process).version = Some(version.to_owned());
-            let is_tagged =
-                |one: &Component| one.version_tag.is_some_and(|tag| version.contains(tag));
-            self.name_by(Evidence::Distribution, is_tagged);
-        }
+        self.learn_version(found);
         if let Some(instance) = found.instance {
             Arc::make_mut(&mut self.process).instance = Some(instance.to_owned());
         }
@@ -369,7 +395,7 @@ impl Writer {
             service.clone_into(&mut Arc::make_mut(&mut self.process).service);
             self.identify(match evidence {
                 Evidence::Distribution => self.process.component,
-                _ => component::named(service).filter(|named| named.dialect == self.key.dialect),
+                _ => component::named(service).filter(|named| named.speaks(self.key.dialect)),
             });
         }
     }

@@ -13,6 +13,7 @@ use crate::model::marker::Note;
 fn note(dialect: Dialect, sample: &str) -> Option<Note> {
     let line = match dialect {
         Dialect::Klog => format!("I0302 12:00:00.000000       1 a.go:1] {sample}\n"),
+        Dialect::Plain => format!("Mar 02 12:00:00 cp-1 sh[1]: {sample}\n"),
         Dialect::Zap => {
             format!(r#"{{"ts":"2026-03-02T12:00:00Z","caller":"a.go:1","msg":{sample}}}"#)
         }

@@ -1,5 +1,6 @@
 //! The dates and zones that records show.
 
+use crate::model::component::Tier;
 use crate::model::event::Record;
 use crate::model::process::Membership;
 use crate::model::time::{Nanos, Stamp, Wall};
@@ -12,6 +13,8 @@ pub(crate) struct SharedEvidence {
     pub(super) date: Option<Wall>,
     /// etcd's offset from UTC, and from when it was seen.
     pub(super) offsets: Vec<(Nanos, Nanos)>,
+    /// The same for the daemons of the nodes, whose clock need not be a container's.
+    pub(super) host_offset: Option<Nanos>,
     /// Whether some input is the cluster's own. From then on, the others tell nothing.
     pub has_cluster: bool,
 }
@@ -29,7 +32,13 @@ impl SharedEvidence {
             .iter()
             .filter(|record| !has_cluster || is_of_cluster(record));
         self.date = self.date.or_else(|| first_date(telling.clone()));
-        for entry in telling.map(|record| &record.entry) {
+        self.host_offset = self
+            .host_offset
+            .or_else(|| telling.clone().find_map(host_offset));
+        for entry in telling
+            .filter(|record| !is_on_host(record))
+            .map(|record| &record.entry)
+        {
             if let Stamp::Instant {
                 time,
                 offset: Some(offset),
@@ -48,6 +57,23 @@ impl SharedEvidence {
 
 pub(crate) fn is_of_cluster(record: &Record) -> bool {
     record.entry.process.membership == Membership::Cluster
+}
+
+/// Whether it was written outside any container.
+pub(super) fn is_on_host(record: &Record) -> bool {
+    record
+        .entry
+        .process
+        .tier()
+        .is_some_and(|tier| tier <= Tier::Node)
+}
+
+/// The offset in a daemon's own stamp: `time="2023-11-14T13:53:14+08:00"`.
+pub(super) fn host_offset(record: &Record) -> Option<Nanos> {
+    match (record.entry.logged, record.entry.process.component?) {
+        (Stamp::Instant { offset, .. }, writer) if writer.is_daemon() => offset,
+        _ => None,
+    }
 }
 
 /// The first date with a year. A record's own is better than its wrapper's.

@@ -39,6 +39,7 @@ impl SharedEvidence {
         proto::DateEvidence {
             date: self.date.map(|wall| wall.0),
             is_from_cluster: self.has_cluster,
+            host_offset: self.host_offset,
             etcd_zones: offsets
                 .map(|&(since, offset)| proto::ZoneChange { since, offset })
                 .collect(),
@@ -50,6 +51,7 @@ impl SharedEvidence {
         SharedEvidence {
             date: evidence.date.map(Wall),
             has_cluster: evidence.is_from_cluster,
+            host_offset: evidence.host_offset,
             offsets: changes.map(|zone| (zone.since, zone.offset)).collect(),
         }
     }

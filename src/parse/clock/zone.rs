@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
-use super::evidence::SharedEvidence;
+use super::evidence::{SharedEvidence, host_offset, is_on_host, wall_of};
+use crate::model::component::Tier;
 use crate::model::event::Record;
 use crate::model::limits::WRITERS;
 use crate::model::tally::Tally;
@@ -19,6 +20,10 @@ pub(super) struct Zone {
     pub by_wrapper: HashMap<u64, Option<Nanos>>,
     /// Whether the paired etcd's offsets apply, once decided.
     pub follows_etcd: Option<bool>,
+    /// The prefix hash and offset of the daemon that last showed one in this log.
+    host: Option<(u64, Nanos)>,
+    /// How far the journal's stamps are ahead of the host's. They are in the zone of whoever read it.
+    journal_ahead: Option<Nanos>,
     /// The time of the last event.
     pub last: Nanos,
 }
@@ -29,6 +34,8 @@ impl Zone {
             flag,
             by_wrapper: HashMap::new(),
             follows_etcd: None,
+            host: None,
+            journal_ahead: None,
             last: 0,
         }
     }
@@ -36,6 +43,9 @@ impl Zone {
     /// A wrapper's stamps give the zone if most of them agree. A CI job's stamps, which tell when
     /// a log was printed, do not.
     pub fn learn_from_wrappers(&mut self, records: &[Record]) {
+        self.host = self.host.or_else(|| records.iter().find_map(host_clock));
+        self.journal_ahead =
+            (self.journal_ahead).or_else(|| records.iter().find_map(journal_ahead));
         let mut votes: HashMap<u64, Vec<Option<Nanos>>> = HashMap::new();
         for record in records {
             if let Some(difference) = zone_difference(record)
@@ -65,8 +75,25 @@ impl Zone {
         }
     }
 
-    /// How far the writer's clock was ahead of UTC at `wall`.
+    /// A host's offset changes with daylight saving.
+    pub fn follow_host(&mut self, record: &Record) {
+        self.host = host_clock(record).or(self.host);
+    }
+
+    /// How far the clock that stamped the record was ahead of UTC at `wall`.
     pub fn offset(
+        &mut self,
+        wall: Wall,
+        record: &Record,
+        shared: &SharedEvidence,
+        tally: &mut Tally,
+    ) -> Nanos {
+        let is_journal = record.entry.process.tier() == Some(Tier::Host);
+        let ahead = self.journal_ahead.filter(|_| is_journal).unwrap_or(0);
+        ahead + self.writer_offset(Wall(wall.0 - ahead), record, shared, tally)
+    }
+
+    fn writer_offset(
         &mut self,
         wall: Wall,
         record: &Record,
@@ -96,6 +123,16 @@ impl Zone {
                 .unwrap_or(*known);
             return *known;
         }
+        // k3s writes its components' klog between its own lines.
+        let is_its_own =
+            |(prefix_hash, _): &(u64, Nanos)| *prefix_hash == record.entry.process.prefix_hash;
+        let host = match self.host {
+            own if is_on_host(record) => own.map(|(_, offset)| offset).or(shared.host_offset),
+            own => own.filter(is_its_own).map(|(_, offset)| offset),
+        };
+        if let Some(offset) = host {
+            return offset;
+        }
         if !*self
             .follows_etcd
             .get_or_insert_with(|| follows_etcd(wall, shared, tally))
@@ -110,6 +147,22 @@ impl Zone {
         }
         offset
     }
+}
+
+fn host_clock(record: &Record) -> Option<(u64, Nanos)> {
+    Some((record.entry.process.prefix_hash, host_offset(record)?))
+}
+
+/// The journal's stamp minus a daemon's own, on a line that has both.
+fn journal_ahead(record: &Record) -> Option<Nanos> {
+    let (Stamp::Yearless(journal), true) = (
+        record.wrapper_stamp?,
+        record.entry.process.component?.is_daemon(),
+    ) else {
+        return None;
+    };
+    let own = wall_of(record.entry.logged)?;
+    as_offset(journal.in_year(own.year())?.0 - own.0)
 }
 
 /// Whether a log that begins at `first` is on the clock of the etcd beside it.

@@ -34,6 +34,7 @@ fn save(writer: &Writer) -> proto::Writer {
     proto::Writer {
         process: Some(writer.process.as_ref().into()),
         is_zap: writer.key.dialect == Dialect::Zap,
+        is_plain: writer.key.dialect == Dialect::Plain,
         pid: writer.key.pid,
         evidence: saved::name_of(writer.evidence),
         first: writer.first.map(line_time),
@@ -60,6 +61,8 @@ fn restore(writer: proto::Writer) -> Writer {
             prefix_hash: process.prefix_hash,
             dialect: if writer.is_zap {
                 Dialect::Zap
+            } else if writer.is_plain {
+                Dialect::Plain
             } else {
                 Dialect::Klog
             },

@@ -1,0 +1,146 @@
+//! Lines that are neither klog's nor zap's: logrus, the journal's own, and bare text.
+
+use std::borrow::Cow;
+
+use super::json::{self, Object};
+use super::stamps;
+use crate::model::time::Stamp;
+
+/// A line without its prefix.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Plain<'a> {
+    /// What the journal or syslog put before it: `Jul 22 02:38:42 cp-1 systemd[1]: `.
+    pub prefix: &'a str,
+    /// Its own, and not the prefix's.
+    pub stamp: Option<Stamp>,
+    /// Empty if it has none.
+    pub level: Cow<'a, str>,
+    /// The message, followed by any fields.
+    pub text: Cow<'a, str>,
+}
+
+impl<'a> Plain<'a> {
+    pub fn read(line: &'a str) -> Plain<'a> {
+        let (prefix, rest) = line.split_at(syslog_prefix(line).unwrap_or(0));
+        let rest = rest.trim_ascii();
+        let plain = match rest.as_bytes() {
+            [b'{', ..] => logrus_json(rest),
+            _ => logrus_text(rest).or_else(|| talos_dmesg(rest)),
+        };
+        let bare = || Plain {
+            text: rest.into(),
+            ..Plain::default()
+        };
+        Plain {
+            prefix,
+            ..plain.unwrap_or_else(bare)
+        }
+    }
+}
+
+/// The length of `Jul 22 02:38:42 cp-1 systemd[1]: `, whose stamp may be in any form.
+fn syslog_prefix(line: &str) -> Option<usize> {
+    /// `Mon 2026-03-02 12:00:00 UTC`
+    const LONGEST_STAMP: usize = 40;
+    let bytes = line.as_bytes();
+    let is_clock = |&at: &usize| {
+        matches!(
+            bytes[at..],
+            [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'6', ..]
+        )
+    };
+    let clock =
+        memchr::memchr_iter(b':', &bytes[..bytes.len().min(LONGEST_STAMP)]).find(is_clock)?;
+    let end = clock + line[clock..].find(": ")?;
+    // The stamp's end, perhaps a zone, the host and the tag.
+    let words = line[clock..end].split(' ').count();
+    let is_field = line[..end].contains(['=', '"']);
+    ((3..=4).contains(&words) && !is_field).then_some(end + ": ".len())
+}
+
+/// `time="2024-07-22T02:38:42.44Z" level=info msg="starting containerd" version=v1.7.15`
+fn logrus_text(line: &str) -> Option<Plain<'_>> {
+    // A viewer such as `docker logs --timestamps` may have put its own stamp first.
+    let (before, rest) = line.split_once("time=\"")?;
+    let (stamp, rest) = rest
+        .split_once("\" level=")
+        .filter(|_| !before.contains('"'))?;
+    let (level, message) = rest.split_once(" msg=")?;
+    let text = match json::leading_string(message) {
+        Some((text, length)) if length == message.len() => text,
+        Some((text, length)) => (text.into_owned() + &message[length..]).into(),
+        // One word, a cut line, or one of Go's escapes that JSON lacks.
+        None => message.trim_start_matches('"').replace("\\\"", "\"").into(),
+    };
+    Some(Plain {
+        stamp: Some(stamps::dated(stamp)?),
+        level: level.into(),
+        text,
+        prefix: "",
+    })
+}
+
+/// `{"level":"info","msg":"starting containerd","time":"2024-07-12T23:22:03.84Z"}`
+fn logrus_json(line: &str) -> Option<Plain<'_>> {
+    let (object, _) = Object::leading(line).ok()?;
+    let mut text = object.text("msg")?;
+    for (key, value) in object.scalars() {
+        if !matches!(key, "level" | "msg" | "time") {
+            text.to_mut().extend([" ", key, "=\"", &value, "\""]);
+        }
+    }
+    Some(Plain {
+        stamp: Some(object.stamp()?),
+        level: object.text("level")?,
+        text,
+        prefix: "",
+    })
+}
+
+/// `user: warning: [2024-07-12T23:23:47.118580742Z]: [talos] boot sequence: done: 25.6s`
+fn talos_dmesg(line: &str) -> Option<Plain<'_>> {
+    /// The node's address, the facility and the level.
+    const LONGEST_HEAD: usize = 80;
+    let (head, rest) = line
+        .split_once(": [2")
+        .filter(|(head, _)| head.len() < LONGEST_HEAD)?;
+    let (stamp, text) = line[line.len() - rest.len() - 1..].split_once("]: ")?;
+    Some(Plain {
+        stamp: Some(stamps::dated(stamp)?),
+        level: head.rsplit(' ').next()?.into(),
+        text: text.into(),
+        prefix: "",
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_form_gives_its_message() {
+        const AT: &str = "2026-03-02T12:00:00.5Z";
+        #[rustfmt::skip]
+        let cases = [
+            ("Mar  2 12:00:00 cp-1 systemd[1]: Started a: b", true, false, "", "Started a: b"),
+            ("2026-03-02T12:00:00+0100 cp-1 kernel: Linux version 6", true, false, "", "Linux version 6"),
+            ("Mon 2026-03-02 12:00:00 CET cp-1 k3s[7]: up", true, false, "", "up"),
+            (r#"Mar 02 12:00:00 cp-1 containerd: time="AT" level=info msg="for \"a\"" id=7"#, true, true, "info", r#"for "a" id=7"#),
+            (r#"time="AT" level=fatal msg="one two: \"cut"#, false, true, "fatal", r#"one two: "cut"#),
+            (r#"{"level":"error","msg":"failed","error":"EOF","time":"AT"}"#, false, true, "error", r#"failed error="EOF""#),
+            ("kern:  notice: [AT]: Linux version 6", false, true, "notice", "Linux version 6"),
+            ("[api-check] waited until 12:00:00 for a thing that never came: no", false, false, "", "[api-check] waited until 12:00:00 for a thing that never came: no"),
+        ];
+        for (line, has_prefix, has_stamp, level, text) in cases {
+            let line = line.replace("AT", AT);
+            let plain = Plain::read(&line);
+            assert_eq!(!plain.prefix.is_empty(), has_prefix, "{line}");
+            assert_eq!(
+                plain.stamp,
+                stamps::dated(AT).filter(|_| has_stamp),
+                "{line}"
+            );
+            assert_eq!((&*plain.level, &*plain.text), (level, text));
+        }
+    }
+}
