@@ -48,6 +48,7 @@ struct OpenBoot {
     /// The markers so far. One that ends a phase is here only once it has.
     seen: Vec<&'static Marker>,
     ready_unless_bettered: Option<Mark>,
+    is_temporary: bool,
     awaited: Vec<(String, Nanos)>,
     cache_syncs: Vec<Milestone>,
 }
@@ -229,6 +230,7 @@ impl OpenBoot {
             phases: Phases::new(rules),
             seen: Vec::new(),
             ready_unless_bettered: None,
+            is_temporary: false,
             awaited: Vec::new(),
             cache_syncs: Vec::new(),
         }
@@ -246,6 +248,7 @@ impl OpenBoot {
             Sign::Ready => return Some(Ending::Ready(mark)),
             Sign::Over => return Some(Ending::Silent),
             Sign::ProbablyReady => self.ready_unless_bettered = Some(mark.clone()),
+            Sign::Temporary => self.is_temporary = true,
             Sign::StillBooting => is_progress = true,
             Sign::CallFailed { is_still_booting } => {
                 self.phases.count_failure(mark.time);
@@ -326,7 +329,11 @@ impl OpenBoot {
             process: self.process,
             start,
             end: end.time,
-            outcome,
+            outcome: if self.is_temporary {
+                outcome.max(Outcome::Unknown)
+            } else {
+                outcome
+            },
             timing,
             last_words,
             lacks_start: self.phases.lacks_start(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::burst::QUIET;
+use super::startup::Startups;
 use crate::model::component::{Component, Tier};
 use crate::model::event::Event;
 use crate::model::finding::{Boot, BootWindow, Bootstrap, Milestone, Observer, Outcome};
@@ -49,6 +50,13 @@ impl BootWindows {
             let sealed = window.bootstrap.iter().map(|bootstrap| bootstrap.start);
             sealed.chain(window.boots.iter().map(|boot| boot.start))
         })
+    }
+
+    /// The same, of those whose bootstrap another boot may still join.
+    pub fn unsealed_starts(&self) -> impl Iterator<Item = Nanos> {
+        self.0
+            .iter()
+            .flat_map(|window| window.boots.iter().map(|boot| boot.start))
     }
 
     pub fn last_logged(&self) -> impl Iterator<Item = Nanos> {
@@ -147,14 +155,15 @@ impl BootWindows {
             > 0
     }
 
-    pub fn advance(&mut self, now: Nanos, observer: &mut impl Observer) {
+    pub fn advance(&mut self, now: Nanos, startups: &mut Startups, observer: &mut impl Observer) {
         let is_crowded = self.0.len() > BOOTS;
         self.0.retain_mut(|window| {
             if window.bootstrap.is_none()
                 && window.booting.is_empty()
                 && (is_crowded || window.last_admission() < now)
             {
-                let bootstrap = seal(std::mem::take(&mut window.boots));
+                let mut bootstrap = seal(std::mem::take(&mut window.boots));
+                startups.adopt(&mut bootstrap);
                 observer.bootstrap(window.bootstrap.insert(bootstrap));
             }
             // Wait for the bursts that were under way when settling ran out.
@@ -293,6 +302,7 @@ fn seal(mut boots: Vec<Boot>) -> Bootstrap {
         end: boots.iter().map(|boot| boot.end).max().unwrap_or_default(),
         outcome: worst(true).or(worst(false)).unwrap_or(Outcome::Unknown),
         boots,
+        parent: None,
     }
 }
 

@@ -9,6 +9,7 @@ mod join;
 mod phases;
 mod resume;
 mod stall;
+mod startup;
 
 use boot::{BootChange, Boots};
 use boot_window::BootWindows;
@@ -16,6 +17,7 @@ use burst::Bursts;
 use duplicates::Duplicates;
 use incident::Incidents;
 pub(crate) use resume::Resumable;
+use startup::Startups;
 
 use crate::model::event::{Content, Event};
 use crate::model::finding::{Observer, PlacedOperation, Relation};
@@ -36,6 +38,9 @@ pub(crate) struct Assembler {
     boots: Boots,
     incidents: Incidents,
     windows: BootWindows,
+    startups: Startups,
+    /// Whether a start-up needed the last note.
+    has_taken_note: bool,
     now: Nanos,
 }
 
@@ -51,6 +56,8 @@ impl Default for Assembler {
             boots: Boots::default(),
             incidents: Incidents::default(),
             windows: BootWindows::default(),
+            startups: Startups::default(),
+            has_taken_note: false,
             now: 0,
         }
     }
@@ -73,11 +80,13 @@ impl Assembler {
         self.advance(event.logged, observer);
         if is_own {
             self.windows.extend_to(event.logged);
+            self.startups.extend_to(&event);
         }
         match event.content {
             Content::Heartbeat => {}
             Content::Note(ref note) => {
                 observer.noted(&event, note);
+                self.has_taken_note = is_own && self.startups.note(&event, note, tally);
                 if note.marker.signal.is_some() {
                     return;
                 }
@@ -180,7 +189,10 @@ impl Assembler {
         };
         self.incidents
             .advance(until, self.is_window_open(), observer);
-        self.windows.advance(now, observer);
+        self.startups.advance(now, observer);
+        self.windows.advance(now, &mut self.startups, observer);
+        let unsealed = self.boots.starts().chain(self.windows.unsealed_starts());
+        self.startups.release(now, unsealed, observer);
     }
 
     /// Returns whether a boot found its bootstrap full.

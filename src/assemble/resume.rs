@@ -66,6 +66,7 @@ impl Resumable {
         let processes = saved.processes.iter().cloned();
         let processes: Vec<_> = processes.map(|saved| Arc::new(saved.into())).collect();
         let (mut replayed, mut tally) = (Assembler::default(), Tally::default());
+        replayed.startups.joined = saved.joined_nodes.iter().cloned().collect();
         for marker in &saved.markers {
             if let Some(event) = restore(marker, &processes) {
                 tally.used += 1;
@@ -80,6 +81,7 @@ impl Resumable {
         }
         self.assembler.boots = replayed.boots;
         self.assembler.windows = replayed.windows;
+        self.assembler.startups = replayed.startups;
         self.assembler.incidents = Incidents::restore(&saved);
         self.assembler.advance(saved.now, observer);
     }
@@ -90,8 +92,9 @@ impl Resumable {
         };
         let run = event.process.key;
         let mattered = self.assembler.boots.follows(run) || self.assembler.windows.wants(note);
+        self.assembler.has_taken_note = false;
         self.assembler.push(event.clone(), observer, tally);
-        if mattered || self.assembler.boots.follows(run) {
+        if mattered || self.assembler.boots.follows(run) || self.assembler.has_taken_note {
             self.remember(event, tally);
         }
     }
@@ -119,7 +122,12 @@ impl Resumable {
         self.forget_closed();
         let mut processes: Vec<&Arc<Process>> = Vec::new();
         let mut markers = Vec::new();
-        for event in &self.markers {
+        // Some lines of a start-up that has been reported would make another.
+        let under_way = self.assembler.startups.starts().min();
+        let is_spent = |event: &&Event| {
+            super::startup::is_only_its(event) && under_way.is_none_or(|start| event.logged < start)
+        };
+        for event in self.markers.iter().filter(|event| !is_spent(event)) {
             let known = processes.iter().rposition(|known| **known == event.process);
             let process = known.unwrap_or_else(|| {
                 processes.push(&event.process);
@@ -132,6 +140,7 @@ impl Resumable {
             now: self.now(),
             processes: processes.iter().map(|one| one.as_ref().into()).collect(),
             markers,
+            joined_nodes: self.assembler.startups.joined.iter().cloned().collect(),
             last_logged: self.assembler.windows.last_logged().collect(),
             first_waiting: oldest
                 .map(|placed| placed.id.to_bytes())
@@ -153,8 +162,17 @@ impl Resumable {
     }
 
     fn forget_closed(&mut self) {
-        let Assembler { boots, windows, .. } = &self.assembler;
-        let oldest = boots.starts().chain(windows.starts()).min();
+        let Assembler {
+            boots,
+            windows,
+            startups,
+            ..
+        } = &self.assembler;
+        let oldest = boots
+            .starts()
+            .chain(windows.starts())
+            .chain(startups.starts())
+            .min();
         let is_closed = |event: &mut Event| oldest.is_none_or(|start| event.logged < start);
         while let Some(event) = self.markers.pop_front_if(is_closed) {
             self.marker_bytes -= weight(&event);

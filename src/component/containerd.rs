@@ -74,6 +74,8 @@ const LINES: &[Line] = &[
     line(&SANDBOX_MADE, "RunPodSandbox for ", POD[1], r#"RunPodSandbox for name:"etcd-cp-1" uid:"05" namespace:"kube-system" returns sandbox id "0cc1""#),
     line(&SANDBOX_FAILED, "RunPodSandbox for ", POD[2], r#"RunPodSandbox for &PodSandboxMetadata{Name:coredns-1,Uid:05,Namespace:kube-system,Attempt:0,} failed, error error="failed to setup network""#),
     line(&SANDBOX_ASKED, "RunPodSandbox for ", POD[0], "RunPodSandbox for &PodSandboxMetadata{Name:etcd-cp-1,Uid:05,Namespace:kube-system,Attempt:0,}"),
+    // Up to 1.5 it has a small s.
+    line(&SANDBOX_ASKED, "RunPodsandbox for ", POD[0], "RunPodsandbox for &PodSandboxMetadata{Name:etcd-cp-1,Uid:05,Namespace:kube-system,Attempt:0,}"),
     line(&PULLED, "PullImage \"", IMAGE[1], r#"PullImage "registry.example/etcd:3.5" returns image reference "sha256:78""#),
     line(&PULL_FAILED, "PullImage \"", IMAGE[2], r#"PullImage "registry.example/etcd:3.5" failed error="not found""#),
     line(&PULL_ASKED, "PullImage \"", IMAGE[0], r#"PullImage "registry.example/etcd:3.5""#),

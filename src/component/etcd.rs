@@ -73,6 +73,8 @@ const LINES: &[Line] = &[
     line(&BEGIN, "configuring peer listeners", "", r#""configuring peer listeners""#),
     line(&BEGIN, "etcd Version:", r"Version: (?<version>\d[\w.+-]*)", r#""etcd Version: 3.3.10""#),
     line(&BEGIN, "starting an etcd server", r#"etcd-version="(?<version>[^"]+)(?:.* name="(?<instance>[^"]+))?"#, r#""starting an etcd server","etcd-version":"3.5.12","name":"cp-1""#),
+    // k3s starts a one-member etcd on a copy of the data, to read its own settings.
+    line(&BACKEND_OPENED, "opened backend db", "/(?<detail>etcd-tmp)/", r#""opened backend db","path":"/var/lib/rancher/k3s/server/db/etcd-tmp/member/snap/db""#),
     line(&BACKEND_OPENED, "opened backend db", "", r#""opened backend db","took":"2ms""#),
     line(&BACKEND_OPENED, "starting member ", "", r#""starting member 8e9e05c52164694d in cluster cdf818194e3a8c32""#),
     line(&BACKEND_OPENED, "restarting member ", "", r#""restarting member 8e9e05c52164694d in cluster cdf818194e3a8c32 at commit index 9""#),
@@ -104,6 +106,7 @@ const LINES: &[Line] = &[
 
 fn readiness(boot: &BootSoFar<'_>, note: &Note) -> Sign {
     match note {
+        _ if note.is(&BACKEND_OPENED) && !note.detail.is_empty() => Sign::Temporary,
         _ if note.is(&CLIENT_SERVING) => Sign::Ready,
         _ if note.is(&PUBLISHED) && !boot.has(&PUBLISHED) => Sign::ProbablyReady,
         _ if note.is(&ELECTION_STARTED) => Sign::StillBooting,

@@ -59,6 +59,24 @@ pub(crate) fn static_pod_node(origin: &Origin) -> Option<&str> {
     })
 }
 
+/// Whether a node or the cluster may wait for the pod, and which component it is.
+pub(crate) fn of_system_pod(namespace: &str, pod: &str) -> Option<Option<&'static Component>> {
+    let is_system = namespace == "kube-system";
+    let is_its = |one: &Component| {
+        let mut names = POD_PREFIXES
+            .iter()
+            .filter_map(|prefix| pod.strip_prefix(prefix));
+        let is_named =
+            is_system_namespace(namespace, one) && names.any(|name| name.starts_with(one.name));
+        // Some pod networks have a namespace of their own: `calico-system`, `kube-flannel`.
+        let may_be_alias = namespace.ends_with("-system") || namespace.starts_with("kube-");
+        let is_alias = may_be_alias && one.aliases.iter().any(|alias| pod.starts_with(alias));
+        one.tier >= Tier::AddOn && (is_named || is_alias)
+    };
+    let component = super::find(is_its);
+    (is_system || component.is_some()).then_some(component)
+}
+
 fn is_system_namespace(namespace: &str, component: &Component) -> bool {
     namespace == "kube-system" || namespace.strip_prefix("openshift-") == Some(component.name)
 }

@@ -12,7 +12,7 @@ static AWAIT_BOOTSTRAP: Activity = Activity::new(
 );
 
 static BOOTED: Marker = Marker::signal("TalosBooted", Ends(&super::host::BOOT));
-static LAUNCHED: Marker = Marker::signal("TalosLaunched", Daemon(Life::Launched));
+static LAUNCHED: Marker = Marker::signal("TalosLaunched", Daemon(Life::Forked));
 static ETCD_WAITS: Marker = Marker::signal("TalosEtcdWaits", Starts(&AWAIT_BOOTSTRAP));
 static ETCD_RUNS: Marker = Marker::signal("TalosEtcdRuns", Ends(&AWAIT_BOOTSTRAP));
 static READY: Marker = Marker::signal("TalosReady", Signal::Verdict(Verdict::MachineReady));

@@ -8,6 +8,7 @@ use crate::model::finding::{
 use crate::model::limits::MARKS;
 use crate::model::saved::proto::SentSpan;
 use crate::model::span::SpanRef;
+use crate::model::startup::{Node, Pod, Startup};
 
 pub(crate) struct RequestsLayout<S> {
     pub writer: SpanWriter<S>,
@@ -104,7 +105,26 @@ impl<S: SpanSink> Observer for RequestsLayout<S> {
             .boots
             .iter()
             .map(|boot| self.writer.reference(boot.id, None));
-        self.writer.bootstrap(bootstrap, &[], boots.collect());
+        self.writer.bootstrap(bootstrap, &[], None, boots.collect());
+    }
+
+    fn pod(&mut self, pod: &Pod, node: &str) {
+        self.writer.pod(pod, node, None);
+    }
+
+    fn node(&mut self, node: &Node) {
+        self.writer.node(node, None, false);
+    }
+
+    fn startup(&mut self, startup: &Startup) {
+        let bootstraps = startup
+            .bootstrap
+            .iter()
+            .chain(&startup.other_bootstraps)
+            .copied();
+        let linked = bootstraps.chain(startup.nodes.iter().map(|node| node.id));
+        let links = linked.map(|id| self.writer.reference(id, None)).collect();
+        self.writer.startup(startup, startup.id, links);
     }
 
     fn boot_window(&mut self, window: &BootWindow) {

@@ -1,10 +1,13 @@
 //! The timeline layout: each request under the stall, boot or settling span that contains it.
 
+use std::cmp::Reverse;
+
 use super::writer::{Parent, SpanSink, SpanWriter};
 use crate::model::finding::{Boot, BootWindow, Burst, Incident, Observer, Relation, top_of};
 use crate::model::limits::{MARKS, TRACE_SPANS, WAITING_BYTES};
 use crate::model::process::RunKey;
 use crate::model::span::SpanRef;
+use crate::model::startup::{Node, Startup};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::Nanos;
 
@@ -209,9 +212,9 @@ impl<S: SpanSink> Observer for TimelineLayout<S> {
 
     fn boot_window(&mut self, window: &BootWindow) {
         let bootstrap = &window.bootstrap;
-        let root = self
-            .writer
-            .bootstrap(bootstrap, &window.milestones, Vec::new());
+        let root =
+            self.writer
+                .bootstrap(bootstrap, &window.milestones, bootstrap.parent, Vec::new());
         let mut containers = Containers::default();
         let mut room = TRACE_SPANS - 1;
         for boot in &bootstrap.boots {
@@ -233,6 +236,46 @@ impl<S: SpanSink> Observer for TimelineLayout<S> {
             .settling(window, std::iter::empty())
             .map(|root| (root, TRACE_SPANS - 1));
         self.release(window.settled.unwrap_or(bootstrap.end), &mut containers);
+    }
+
+    fn startup(&mut self, startup: &Startup) {
+        // The nodes that took longest are the ones to see beside the critical path.
+        let mut nodes: Vec<&Node> = startup.nodes.iter().collect();
+        nodes.sort_by_key(|node| (Reverse(node.outcome), Reverse(node.end)));
+        let mut spans = 0;
+        let held = nodes.iter().take_while(|node| {
+            spans += 1
+                + node.works.len()
+                + node
+                    .pods
+                    .iter()
+                    .map(|pod| 1 + pod.works.len())
+                    .sum::<usize>();
+            spans <= TRACE_SPANS
+        });
+        let (held, apart) = nodes.split_at(held.count());
+        let linked = startup
+            .other_bootstraps
+            .iter()
+            .copied()
+            .chain(apart.iter().map(|node| node.id));
+        let links = linked.map(|id| self.writer.reference(id, None)).collect();
+        let root = self
+            .writer
+            .startup(startup, startup.bootstrap.unwrap_or(startup.id), links);
+        held.iter()
+            .for_each(|node| self.writer.node(node, Some(&root), true));
+        for node in apart {
+            self.tally.note(
+                Problem::NodeApart,
+                &node
+                    .milestones
+                    .first()
+                    .map_or(&startup.last_line, |(_, line)| line)
+                    .position,
+            );
+            self.writer.node(node, None, true);
+        }
     }
 
     fn drained(&mut self) {

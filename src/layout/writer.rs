@@ -3,6 +3,7 @@
 mod ancestors;
 mod derived;
 mod operations;
+mod startup;
 
 use std::sync::Arc;
 

@@ -153,6 +153,8 @@ pub(crate) enum Sign {
     Ready,
     /// Ready, unless a better sign follows at once.
     ProbablyReady,
+    /// It will serve no one but the process that holds it, so it is never called ready.
+    Temporary,
     /// The boot is over, and how it ended is not known.
     Over,
 }

@@ -10,6 +10,7 @@ use super::operation::{Operation, Timing};
 use super::origin::Position;
 use super::process::Process;
 use super::span::Attributes;
+use super::startup::{Node, Pod, Startup};
 use super::time::Nanos;
 
 /// An operation on the time line.
@@ -198,6 +199,8 @@ pub(crate) struct Bootstrap {
     pub outcome: Outcome,
     /// By start. Never empty.
     pub boots: Vec<Boot>,
+    /// The start-up that holds it.
+    pub parent: Option<Id>,
 }
 
 impl Bootstrap {
@@ -284,6 +287,10 @@ pub(crate) trait Observer {
     fn omitted_boot(&mut self, _boot: &Boot) {}
     fn bootstrap(&mut self, _bootstrap: &Bootstrap) {}
     fn boot_window(&mut self, window: &BootWindow);
+    /// A pod or a node that is whole. Its start-up, which holds it too, may be far from over.
+    fn pod(&mut self, _pod: &Pod, _node: &str) {}
+    fn node(&mut self, _node: &Node) {}
+    fn startup(&mut self, _startup: &Startup) {}
     /// Everything so far has been reported.
     fn drained(&mut self) {}
 }
@@ -341,6 +348,21 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn boot_window(&mut self, window: &BootWindow) {
         self.0.boot_window(window);
         self.1.boot_window(window);
+    }
+
+    fn pod(&mut self, pod: &Pod, node: &str) {
+        self.0.pod(pod, node);
+        self.1.pod(pod, node);
+    }
+
+    fn node(&mut self, node: &Node) {
+        self.0.node(node);
+        self.1.node(node);
+    }
+
+    fn startup(&mut self, startup: &Startup) {
+        self.0.startup(startup);
+        self.1.startup(startup);
     }
 
     fn drained(&mut self) {

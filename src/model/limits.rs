@@ -28,6 +28,10 @@ pub(crate) const WAITING_BYTES: usize = 8 << 20;
 pub(crate) const BOOTS: usize = 64;
 /// Milestones, cache syncs, CRD groups and open incidents, each.
 pub(crate) const MARKS: usize = 256;
+/// Nodes in one start-up.
+pub(crate) const NODES: usize = 5000;
+/// Pods of one node, steps of one pod, and a node's other work, each.
+pub(crate) const NODE_PARTS: usize = 32;
 /// Bytes of the lines of open boots and bootstraps that `follow` keeps for its checkpoint.
 pub(crate) const SAVED_MARKER_BYTES: usize = 2 << 20;
 /// Spans in a `bootstrap`, `settling` or `stall` trace. Jaeger's UI slows down beyond this.

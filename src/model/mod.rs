@@ -17,6 +17,7 @@ pub(crate) mod saved;
 pub(crate) mod selection;
 pub(crate) mod signal;
 pub(crate) mod span;
+pub(crate) mod startup;
 pub(crate) mod tally;
 #[cfg(test)]
 pub(crate) mod testing;

@@ -50,6 +50,8 @@ pub(crate) enum Life {
     Launching,
     /// Its supervisor has started it. That may be logged long after the launch.
     Launched,
+    /// Its supervisor has started it at this very moment, by a clock of its own.
+    Forked,
     /// Its own first line.
     Began,
     Up,
@@ -108,6 +110,24 @@ pub(crate) enum Scope {
     StartContainer,
     /// The subject is an image. No line says which pod it is for.
     Pull,
+}
+
+impl Rank {
+    /// What a stage of this rank starts.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Rank::Host => "machine",
+            Rank::Runtime => "runtime",
+            Rank::Install => "distribution",
+            Rank::Kubelet => "kubelet",
+            Rank::Store => "etcd",
+            Rank::Api => "API",
+            Rank::Controllers => "controller manager",
+            Rank::Register => "node",
+            Rank::Network => "pod network",
+            Rank::Dns => "DNS",
+        }
+    }
 }
 
 impl NodeMilestone {

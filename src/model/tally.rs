@@ -29,6 +29,8 @@ pub(crate) enum Problem {
     BootsFull,
     TraceFull,
     ClockSkew,
+    StartupFull,
+    NodeApart,
     Unrelated,
 }
 
@@ -50,7 +52,7 @@ impl Problem {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord | MixedMembers => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | TraceFull
-            | ClockSkew | Unrelated => false,
+            | StartupFull | NodeApart | ClockSkew | Unrelated => false,
         }
     }
 
@@ -97,6 +99,14 @@ impl Problem {
             Problem::QueueFull => (
                 "queue_full",
                 "full queue of slow operations: a stall may be split or a join missed",
+            ),
+            Problem::NodeApart => (
+                "node_apart",
+                "node that the start-up's trace had no room for: sent as a trace of its own",
+            ),
+            Problem::StartupFull => (
+                "startup_full",
+                "node, attempt, pod or step of a start-up past the limit: not drawn",
             ),
             Problem::ClockSkew => (
                 "clock_skew",

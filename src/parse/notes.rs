@@ -11,8 +11,8 @@ use crate::model::id::Id;
 use crate::model::limits::clip;
 use crate::model::marker::{BEGIN, FATAL, INTRODUCED, Marker, Note};
 use crate::model::origin::Position;
-use crate::model::tally::Problem;
 use crate::model::signal::Signal;
+use crate::model::tally::Problem;
 use crate::model::time::Stamp;
 
 impl Parsing<'_> {

@@ -12,6 +12,7 @@ use crate::model::operation::Side;
 use crate::model::process::Process;
 use crate::model::request::row_name;
 use crate::model::selection::{Bound, Selection};
+use crate::model::startup::Startup;
 use crate::model::time::Nanos;
 
 pub(crate) const TOPIC: &str = "filter";
@@ -71,6 +72,25 @@ impl Sieve {
         let boots = bootstrap.boots.iter();
         let kept = boots.filter(|boot| self.stretch(bootstrap.start, bootstrap.end, &boot.process));
         kept.count() > 0
+    }
+
+    /// Like a bootstrap, it is kept whole or not at all, but for other nodes' own work.
+    pub fn startup(&mut self, startup: &Startup) -> bool {
+        let selection = &self.selection;
+        let names = || startup.nodes.iter().map(|node| Some(node.name.as_str()));
+        names().for_each(|name| {
+            self.nodes
+                .offer(&selection.node, name, selection.has_node(name))
+        });
+        let is_kept = names()
+            .chain([None])
+            .any(|name| selection.keeps(startup.start, startup.end, name));
+        self.has_kept |= is_kept;
+        is_kept
+    }
+
+    pub fn has_node(&self, name: &str) -> bool {
+        self.selection.has_node(Some(name))
     }
 
     fn count(&mut self, placed: &PlacedOperation, is_kept: bool) {

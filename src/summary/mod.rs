@@ -3,6 +3,7 @@
 pub(crate) mod attribution;
 mod boots;
 mod clock_time;
+mod clusters;
 pub(crate) mod filter;
 mod incidents;
 mod lookup;
@@ -28,6 +29,7 @@ use crate::model::finding::{
 };
 use crate::model::operation::{NodeKind, OperationKind, Side};
 use crate::model::selection::Selection;
+use crate::model::startup::Startup;
 use crate::model::tally::{Accounts, Problem, Tally};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -118,6 +120,15 @@ impl Observer for Collector {
                 error: incident.error.clone().unwrap_or_default(),
                 line: incident.position.to_string(),
                 timing: incident.timing.name().to_owned(),
+            });
+        }
+    }
+
+    fn startup(&mut self, startup: &Startup) {
+        if self.kept.startup(startup) {
+            self.totals.clusters += 1;
+            clusters::add(&mut self.summary.clusters, startup, |node| {
+                self.kept.has_node(node)
             });
         }
     }
@@ -219,6 +230,7 @@ impl Collector {
         let (clients, resources) = (self.clients.len() as u64, self.resources.len() as u64);
         let mut summary = proto::Summary {
             format_version: FORMAT_VERSION,
+            untimed: clusters::untimed(tally),
             inputs,
             start: accounts
                 .time_range
@@ -266,6 +278,7 @@ impl Collector {
         let lists = [
             ("bootstraps", self.totals.bootstraps, summary.bootstraps.len()),
             ("boots", proto::Boot::attempts(summary.boots()), summary.boots().count()),
+            ("clusters", self.totals.clusters, summary.clusters.len()),
             ("stalls", self.totals.stalls, summary.stalls.len()),
             ("slow_periods", side.clock.stretches, summary.slow_periods.len()),
             ("clients", clients, summary.clients.len()),

@@ -150,6 +150,7 @@ impl<S: SpanSink> SpanWriter<S> {
         &mut self,
         bootstrap: &Bootstrap,
         milestones: &[Milestone],
+        parent: Option<Id>,
         links: Vec<SpanRef>,
     ) -> Parent {
         let is_exact = bootstrap
@@ -172,6 +173,7 @@ impl<S: SpanSink> SpanWriter<S> {
         );
         span.attributes
             .push(("retrace.outcome", bootstrap.outcome.name().into()));
+        span.parent = parent.map(|id| self.reference(id, None).span_id);
         let omitted: u64 = bootstrap.boots.iter().map(|boot| boot.omitted_before).sum();
         if omitted > 0 {
             span.attributes
@@ -226,7 +228,7 @@ impl<S: SpanSink> SpanWriter<S> {
     }
 
     /// A span that no single record gave, named after its kind.
-    fn derived<'a>(
+    pub(super) fn derived<'a>(
         &mut self,
         kind: &'static str,
         id: Id,
@@ -252,7 +254,7 @@ impl<S: SpanSink> SpanWriter<S> {
     }
 }
 
-fn fail<'a>(span: &mut Span<'a>, message: Option<&'a str>) {
+pub(super) fn fail<'a>(span: &mut Span<'a>, message: Option<&'a str>) {
     if let Some(message) = message {
         span.error = Some(message.into());
         span.attributes.extend([

@@ -1,0 +1,144 @@
+//! Makes the finding of a start-up that is over.
+
+use super::node::OpenNode;
+use super::open::OpenStartup;
+use super::outcome::{Ending, last_line};
+use super::path;
+use super::stretches::Stretches;
+use crate::model::finding::Outcome;
+use crate::model::signal::{NodeMilestone, Rank};
+use crate::model::startup::{LogLine, Node, Stage, Startup, Work};
+use crate::model::time::{Nanos, SECOND};
+
+impl OpenStartup {
+    /// `nodes` are drawn up to the ending, each with its index.
+    pub fn finish(&self, ending: Ending, nodes: Vec<(usize, Node)>) -> Startup {
+        let is_ready = ending.outcome == Outcome::Ready;
+        let steps = self.steps_until(&ending);
+        let starts = nodes
+            .iter()
+            .map(|(_, node)| node.start)
+            .chain(steps.first().map(|step| step.start.time));
+        let start = starts
+            .chain(self.bootstrap.as_ref().map(|own| own.start))
+            .fold(ending.line.time, Nanos::min);
+        let mut stretches = Stretches::default();
+        stretches.add_steps(&steps);
+        // An installer that has the last word waits only for its own steps.
+        if !self.is_over() || steps.is_empty() {
+            for (index, node) in &nodes {
+                stretches.add_node(self, *index, node, &ending.line, is_ready);
+            }
+            stretches.add_boots(self, &nodes);
+        }
+        let mut path = path::walk(&stretches, &self.nodes, start, &ending);
+        path.extend(self.rest_of_bootstrap(ending.line.time));
+        Startup {
+            id: self.id,
+            start,
+            end: path.last().map_or(start, |stage| stage.end),
+            outcome: ending.outcome,
+            evidence: ending.evidence,
+            last_line: ending.line,
+            failure: ending.failure,
+            clock_notes: self.clock_notes(&nodes),
+            nodes: nodes.into_iter().map(|(_, node)| node).collect(),
+            steps,
+            path,
+            bootstrap: self.bootstrap.as_ref().map(|own| own.id),
+            other_bootstraps: self.other_bootstraps.iter().map(|other| other.id).collect(),
+        }
+    }
+
+    pub fn draw_nodes(&self, ending: &Ending) -> Vec<(usize, Node)> {
+        let draw = |(index, node): (usize, &OpenNode)| {
+            let mut drawn = node.draw(&ending.line, ending.outcome == Outcome::Ready);
+            let banner = self
+                .dns_banner
+                .as_ref()
+                .filter(|(line, own)| *own == Some(index) && line.time <= ending.line.time);
+            if let Some((line, _)) =
+                banner.filter(|_| drawn.milestone(NodeMilestone::DnsStarted).is_none())
+            {
+                let at = drawn
+                    .milestones
+                    .partition_point(|(_, other)| other.time <= line.time);
+                drawn
+                    .milestones
+                    .insert(at, (NodeMilestone::DnsStarted, line.clone()));
+                (drawn.start, drawn.end) = (drawn.start.min(line.time), drawn.end.max(line.time));
+            }
+            (index, drawn)
+        };
+        self.real_nodes().map(draw).collect()
+    }
+
+    fn steps_until(&self, ending: &Ending) -> Vec<Work> {
+        let begun = self
+            .steps
+            .iter()
+            .filter(|(_, line)| line.time <= ending.line.time);
+        let (mut steps, mut later): (_, Option<&LogLine>) = (Vec::new(), None);
+        for (name, line) in begun.rev() {
+            let said = self
+                .said
+                .as_ref()
+                .filter(|said| (line.time..=ending.line.time).contains(&said.line.time));
+            steps.push(match (later.replace(line), said) {
+                (Some(next), _) => Work::new(*name, line, next),
+                (None, Some(said)) => {
+                    let error = Some(said.words.clone()).filter(|words| !words.is_empty());
+                    Work::new(*name, line, &said.line).failed_with(error)
+                }
+                // With the nodes' logs beside it, its last step is not known to have gone on.
+                (None, None) if self.real_nodes().next().is_some() => {
+                    Work::new(*name, line, line).unfinished()
+                }
+                (None, None) => Work::new(*name, line, &ending.line).unfinished(),
+            });
+        }
+        steps.reverse();
+        steps
+    }
+
+    /// A controller may get its lease after the cluster is ready, and the trace has to hold that.
+    fn rest_of_bootstrap(&self, start: Nanos) -> Option<Stage> {
+        let last = self
+            .bootstrap
+            .as_ref()?
+            .boots
+            .iter()
+            .max_by_key(|boot| boot.end)?;
+        (last.end > start).then(|| Stage {
+            name: "rest of bootstrap".to_owned(),
+            node: None,
+            subject: last.component.name.to_owned(),
+            start,
+            end: last.end,
+            line: last_line(last),
+            is_explained: true,
+            error: None,
+        })
+    }
+
+    fn clock_notes(&self, nodes: &[(usize, Node)]) -> Vec<String> {
+        let seconds = |time: Nanos| format!("{:.1} s", time as f64 / SECOND as f64);
+        let shifted = self.real_nodes().filter_map(|(_, node)| {
+            let (name, ahead) = (&node.name, seconds(node.ahead?.1));
+            Some(format!("On {name}, the supervisor's log is {ahead} ahead of the kubelet's. Its times were set back by that much."))
+        });
+        let api = self
+            .boots()
+            .filter(|boot| boot.component.rank == Some(Rank::Api) && !boot.lacks_start)
+            .min_by_key(|boot| boot.start);
+        let early = nodes.iter().filter_map(|(index, node)| {
+            let api = api.filter(|api| self.nodes.find_for_pod(&api.process).is_some_and(|own| own != *index))?;
+            let (name, lead) = (&node.name, api.start - node.milestone(NodeMilestone::Registered)?.time);
+            (lead > 0).then(|| format!(
+                "{name} registered {} before the first apiserver in these logs started. Its clock is behind by at least that, or it used another apiserver.",
+                seconds(lead)
+            ))
+        });
+        shifted.take(3).chain(early.take(3)).collect()
+    }
+}

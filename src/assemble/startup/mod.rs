@@ -1,0 +1,303 @@
+//! The lines of nodes and installers into start-ups: when one begins, when it is over, and which
+//! bootstraps are its own.
+
+mod daemon;
+mod drawing;
+mod finish;
+mod node;
+mod nodes;
+mod open;
+mod outcome;
+mod pairs;
+mod path;
+mod pods;
+mod stretches;
+
+use std::collections::BTreeSet;
+
+use open::OpenStartup;
+
+use crate::component;
+use crate::model::component::Component;
+use crate::model::event::{Content, Event};
+use crate::model::finding::{Bootstrap, Observer};
+use crate::model::limits::NODES;
+use crate::model::marker::{BEGIN, Note};
+use crate::model::signal::{Life, Rank, Scope, Signal, Verdict};
+use crate::model::startup::LogLine;
+use crate::model::tally::Tally;
+use crate::model::time::{DAY, HOUR, MINUTE, Nanos, SECOND};
+
+/// A start-up is looked at whenever log time passes a multiple of this, so that a replay and a
+/// follower decide alike, and a line costs the same however many nodes there are.
+const LOOK: Nanos = 30 * SECOND;
+/// After it is ready, another node may still join or DNS may start.
+const LINGER: Nanos = 2 * MINUTE;
+/// After this long a pod or a Ready node is whole.
+const WHOLE: Nanos = 30 * SECOND;
+/// Its bootstrap may begin this long before its first line, and end this long after it is ready.
+const OVERHANG: Nanos = MINUTE;
+
+#[derive(Default)]
+pub(super) struct Startups {
+    open: Option<OpenStartup>,
+    next_look: Nanos,
+    /// They are over, and wait for their bootstraps to be whole.
+    ended: Vec<OpenStartup>,
+    /// Nodes that have registered. A restart of their kubelet alone is no start-up.
+    pub joined: BTreeSet<String>,
+}
+
+impl Startups {
+    pub fn starts(&self) -> impl Iterator<Item = Nanos> {
+        self.ended
+            .iter()
+            .chain(&self.open)
+            .map(|startup| startup.first.time)
+    }
+
+    /// The cluster's logs reach as far as this event.
+    pub fn extend_to(&mut self, event: &Event) {
+        if let Some(startup) = self
+            .open
+            .as_mut()
+            .filter(|open| open.reach.time < event.logged)
+        {
+            startup.reach = event.into();
+        }
+    }
+
+    /// Returns whether the line is needed to bring a start-up back to where it is.
+    pub fn note(&mut self, event: &Event, note: &Note, tally: &mut Tally) -> bool {
+        let Some((signal, author)) = signal_of(event, note) else {
+            return false;
+        };
+        if let Signal::Took = signal {
+            tally.used -= 1;
+            tally.keep_untimed(note.clone(), event.position.clone());
+            return false;
+        }
+        let line = LogLine::from(event);
+        if self.open.is_none() && self.opens(signal, author, note, event) {
+            self.open = Some(OpenStartup::new(line.clone()));
+            self.next_look = (line.time / LOOK + 1) * LOOK;
+        }
+        let Some(startup) = &mut self.open else {
+            return false;
+        };
+        let has_mattered = startup.note(signal, note, author, line, tally);
+        if startup.is_over() {
+            self.end();
+        }
+        has_mattered
+    }
+
+    fn opens(&self, signal: Signal, author: &Component, note: &Note, event: &Event) -> bool {
+        let is_unconfigured = author
+            .unconfigured
+            .iter()
+            .any(|words| note.detail.contains(words));
+        let has_joined = |startup: &OpenStartup| {
+            startup
+                .nodes
+                .find(&event.process)
+                .is_some_and(|index| startup.nodes.list[index].registered().is_some())
+        };
+        let is_new = || {
+            !self.joined.contains(nodes::key(&event.process)) && !self.ended.iter().any(has_joined)
+        };
+        // What an installer's nodes do just after its last word is no new start-up.
+        let follows_installer = self
+            .ended
+            .last()
+            .is_some_and(|last| last.is_over() && event.logged - last.progress < LINGER);
+        match signal {
+            Signal::Step(_) | Signal::Verdict(Verdict::Aborted | Verdict::TryFailed) => true,
+            _ if follows_installer => false,
+            Signal::Daemon(Life::Exited | Life::Stopped) => false,
+            Signal::Daemon(life) if author.rank == Some(Rank::Kubelet) => {
+                life == Life::Held || is_unconfigured || is_new()
+            }
+            Signal::Daemon(_) => true,
+            Signal::Registered => is_new(),
+            Signal::Starts(activity) => matches!(
+                activity.scope,
+                Scope::Background(Rank::Host, _) | Scope::Node(Rank::Runtime | Rank::Install)
+            ),
+            _ => false,
+        }
+    }
+
+    /// Gives a bootstrap that no other boot can join to the start-up that it is part of.
+    pub fn adopt(&mut self, bootstrap: &mut Bootstrap) {
+        for startup in self
+            .ended
+            .iter_mut()
+            .chain(&mut self.open)
+            .filter(|one| one.is_real())
+        {
+            let end = match startup.readiness() {
+                Some(ready) => ready.line.time,
+                None if startup.is_over() => startup.progress,
+                None => Nanos::MAX - OVERHANG,
+            };
+            let is_near = bootstrap.start <= end.min(startup.reach.time) + OVERHANG
+                && bootstrap.end >= startup.first.time - OVERHANG;
+            if is_near && startup.bootstraps().next().is_none() && bootstrap.end <= end + OVERHANG {
+                bootstrap.parent = Some(startup.id);
+                return startup.bootstrap = Some(bootstrap.clone());
+            } else if is_near && bootstrap.start <= end {
+                return startup.add_other(bootstrap);
+            }
+        }
+    }
+
+    /// Ends the start-up that is over by `now`, and reports the nodes and pods that are whole.
+    pub fn advance(&mut self, now: Nanos, observer: &mut impl Observer) {
+        while let Some(startup) = self.open.as_mut().filter(|_| self.next_look <= now) {
+            let look = self.next_look;
+            let ready = startup.readiness().map(|ready| ready.line.time);
+            let deadline = ready.map_or_else(
+                || startup.progress + patience(startup),
+                |ready| ready + LINGER,
+            );
+            if now == Nanos::MAX || deadline.min(startup.first.time + DAY) < look {
+                return self.end();
+            }
+            if startup.is_real() {
+                report_whole(startup, look - WHOLE, ready, observer);
+            }
+            self.next_look += LOOK;
+        }
+    }
+
+    /// Reports the start-ups that ended before the first boot that may still join a bootstrap.
+    pub fn release(
+        &mut self,
+        now: Nanos,
+        unsealed: impl Iterator<Item = Nanos>,
+        observer: &mut impl Observer,
+    ) {
+        if self.ended.is_empty() {
+            return;
+        }
+        let first_unsealed = unsealed.min();
+        let is_whole = |startup: &mut OpenStartup| {
+            let has_waited = now > startup.reach.time + LINGER || !startup.is_over();
+            has_waited && first_unsealed.is_none_or(|start| start > startup.reach.time + OVERHANG)
+        };
+        for startup in self.ended.extract_if(.., is_whole) {
+            let registered = startup
+                .nodes
+                .list
+                .iter()
+                .filter_map(|node| node.registered());
+            let room = NODES.saturating_sub(self.joined.len());
+            self.joined.extend(
+                registered
+                    .take(room)
+                    .map(|line| nodes::key(&line.process).to_owned()),
+            );
+            let ending = startup.ending();
+            let nodes = startup.draw_nodes(&ending);
+            for (index, node) in &nodes {
+                let open = &startup.nodes.list[*index];
+                let is_sent = |name: &str| {
+                    open.pods
+                        .pods
+                        .iter()
+                        .any(|one| one.is_sent && one.pod.name == name)
+                };
+                node.pods
+                    .iter()
+                    .filter(|pod| !is_sent(&pod.name))
+                    .for_each(|pod| observer.pod(pod, &node.name));
+                if !open.is_sent {
+                    observer.node(node);
+                }
+            }
+            observer.startup(&startup.finish(ending, nodes));
+        }
+    }
+
+    fn end(&mut self) {
+        let Some(startup) = self.open.take().filter(OpenStartup::is_real) else {
+            return;
+        };
+        self.ended.push(startup);
+    }
+}
+
+/// Whether the line is of use to a start-up and to no boot.
+pub(super) fn is_only_its(event: &Event) -> bool {
+    let Content::Note(note) = &event.content else {
+        return false;
+    };
+    signal_of(event, note).is_some()
+        && (note.marker.signal.is_some()
+            || event.process.component.is_none_or(|one| one.boot.is_none()))
+}
+
+/// What a line says, and of which component.
+fn signal_of(event: &Event, note: &Note) -> Option<(Signal, &'static Component)> {
+    if let Some(signal) = note.marker.signal {
+        return Some((signal, note.component?));
+    }
+    let life = match note {
+        _ if note.is_fatal() => Life::Died,
+        _ if note.is(&BEGIN) && note.component?.rank == Some(Rank::Kubelet) => Life::Began,
+        _ => return None,
+    };
+    // Whichever of its components dies, k3s does.
+    let mut authors = component::named(&event.process.service)
+        .into_iter()
+        .chain(note.component);
+    Some((Signal::Daemon(life), authors.find(|one| one.is_daemon())?))
+}
+
+/// How long a start-up that is not ready may be silent.
+fn patience(startup: &OpenStartup) -> Nanos {
+    let is_at_work = |node: &node::OpenNode| {
+        node.is_unregistered()
+            && (node.activities.open().next().is_some()
+                || node.pods.unfinished(&startup.reach).next().is_some())
+    };
+    let nodes = || startup.nodes.list.iter();
+    if !startup.steps.is_empty() && startup.said.is_none() || nodes().any(is_at_work) {
+        2 * HOUR
+    } else if nodes().any(|node| node.is_unregistered()) {
+        30 * MINUTE
+    } else {
+        10 * MINUTE
+    }
+}
+
+/// Reports the pods that have been quiet, and the nodes that have been Ready, since `quiet`.
+fn report_whole(
+    startup: &mut OpenStartup,
+    quiet: Nanos,
+    ready: Option<Nanos>,
+    observer: &mut impl Observer,
+) {
+    let last = LogLine {
+        time: ready.map_or(quiet, |ready| ready.min(quiet)),
+        ..startup.reach.clone()
+    };
+    for node in &mut startup.nodes.list {
+        for index in 0..node.pods.pods.len() {
+            let open = &node.pods.pods[index];
+            let has_started = open.is_running && open.pod.times().1 <= last.time;
+            if let Some(pod) = (has_started && !open.is_sent)
+                .then(|| node.pod(index, &last, true))
+                .flatten()
+            {
+                observer.pod(&pod, &node.name);
+                node.pods.pods[index].is_sent = true;
+            }
+        }
+        if !node.is_sent && node.ready().is_some_and(|ready| ready.time <= last.time) {
+            node.is_sent = true;
+            observer.node(&node.draw(&last, true));
+        }
+    }
+}

@@ -1,0 +1,356 @@
+//! What the lines so far say of one node.
+
+use std::collections::BTreeMap;
+
+use super::daemon::{Daemon, Run, SAME_MOMENT};
+use super::pairs::{Pairs, Started, push_capped};
+use super::pods::Pods;
+use crate::model::component::Component;
+use crate::model::id::Id;
+use crate::model::limits::NODE_PARTS;
+use crate::model::marker::Note;
+use crate::model::signal::{Activity, Life, NodeMilestone, Rank, Scope, Signal, Verdict};
+use crate::model::startup::{Failure, LogLine, Work};
+use crate::model::time::{MINUTE, Nanos};
+
+/// A server's container that has been started this often is in a crash loop.
+const CONTAINER_LOOP: u64 = 3;
+/// The kubelet's longest pause in a crash loop, and a little more.
+const BACK_OFF: Nanos = 6 * MINUTE;
+
+pub(super) struct OpenNode {
+    pub id: Id,
+    /// From its registration, or else from the journal or a path.
+    pub name: String,
+    /// The last line that showed it getting on, or failing to.
+    pub last: LogLine,
+    pub daemons: Vec<Daemon>,
+    pub activities: Pairs<()>,
+    pub works: Vec<(Scope, Work)>,
+    pub pods: Pods,
+    pub milestones: BTreeMap<NodeMilestone, LogLine>,
+    /// The first sign that the kubelet waits to be configured.
+    pub held: Option<LogLine>,
+    /// The kubelet's first and latest complaints that there is no pod network.
+    pub no_network: Option<(LogLine, LogLine)>,
+    pub machine_ready: Option<LogLine>,
+    pub controllers_run: Option<LogLine>,
+    /// An input whose clock is ahead of the node's other logs, and by how much.
+    pub ahead: Option<(u32, Nanos)>,
+    pub is_sent: bool,
+    omitted: u64,
+}
+
+impl OpenNode {
+    pub fn new(name: String, first: LogLine) -> OpenNode {
+        OpenNode {
+            id: Id::of("node").id(first.id).finish(),
+            name,
+            last: first,
+            daemons: Vec::new(),
+            activities: Pairs::default(),
+            works: Vec::new(),
+            pods: Pods::default(),
+            milestones: BTreeMap::new(),
+            held: None,
+            no_network: None,
+            machine_ready: None,
+            controllers_run: None,
+            ahead: None,
+            is_sent: false,
+            omitted: 0,
+        }
+    }
+
+    /// `daemon` is the one that the signal speaks of. False if the line changed nothing of note.
+    pub fn note(
+        &mut self,
+        signal: Signal,
+        note: &Note,
+        daemon: &'static Component,
+        mut line: LogLine,
+    ) -> bool {
+        if let Some((_, ahead)) = self
+            .ahead
+            .filter(|(input, _)| *input == line.process.key.input)
+        {
+            line.time -= ahead;
+        }
+        let is_progress = match signal {
+            Signal::Daemon(life) => self.live(daemon, life, &line, &note.detail),
+            Signal::Starts(activity) if is_of_pod(activity) => {
+                return self.pods.start(activity, note, line);
+            }
+            Signal::Starts(activity) => {
+                let (key, line) = (note.subject.clone(), line.clone());
+                self.omitted += u64::from(!self.activities.start(Started {
+                    activity,
+                    key,
+                    line,
+                    owner: (),
+                }));
+                true
+            }
+            Signal::Ends(activity) | Signal::Fails(activity) => {
+                let error = matches!(signal, Signal::Fails(_)).then(|| note.detail.clone());
+                if is_of_pod(activity) {
+                    // A node that is not yet Ready runs only what it needs.
+                    let reached = self.pods.end(activity, note, &line, error);
+                    let is_first = reached.is_some_and(|milestone| self.reach(milestone, &line));
+                    is_first || self.is_stuck()
+                } else if let Some((work, ())) = self.activities.end(activity, &note.subject, &line)
+                {
+                    let work = (activity.scope, work.failed_with(error));
+                    self.omitted += u64::from(!push_capped(&mut self.works, work, NODE_PARTS));
+                    true
+                } else {
+                    return false;
+                }
+            }
+            Signal::ContainerExited => {
+                self.pods.exited(note, line.clone());
+                self.is_stuck()
+            }
+            Signal::Registered => {
+                note.subject.clone_into(&mut self.name);
+                self.reach(NodeMilestone::Registered, &line)
+            }
+            Signal::Reaches(milestone) => self.reach(milestone, &line),
+            Signal::NoNetwork if self.ready().is_none() => {
+                let (_, latest) = self
+                    .no_network
+                    .get_or_insert_with(|| (line.clone(), line.clone()));
+                let is_same_minute =
+                    latest.id != line.id && latest.time / MINUTE == line.time / MINUTE;
+                (*latest, self.last) = (line.clone(), line);
+                return !is_same_minute;
+            }
+            Signal::ControllersRun => {
+                self.controllers_run.get_or_insert(line);
+                return true;
+            }
+            Signal::Verdict(Verdict::MachineReady) => {
+                self.machine_ready.get_or_insert(line.clone());
+                true
+            }
+            Signal::Verdict(Verdict::ServerUp) if daemon.is_daemon() => {
+                self.live(daemon, Life::Up, &line, "")
+            }
+            _ => return false,
+        };
+        if is_progress && line.time >= self.last.time {
+            self.last = line;
+        }
+        true
+    }
+
+    fn reach(&mut self, milestone: NodeMilestone, line: &LogLine) -> bool {
+        self.milestones
+            .entry(milestone)
+            .or_insert_with(|| line.clone())
+            .id
+            == line.id
+    }
+
+    fn live(
+        &mut self,
+        component: &'static Component,
+        life: Life,
+        line: &LogLine,
+        words: &str,
+    ) -> bool {
+        let Some(rank) = component.rank else {
+            return false;
+        };
+        let index = self
+            .daemons
+            .iter()
+            .position(|one| one.component == component)
+            .unwrap_or_else(|| {
+                self.daemons.push(Daemon::new(component, rank));
+                self.daemons.len() - 1
+            });
+        let daemon = &mut self.daemons[index];
+        let is_held = life == Life::Held || daemon.is_unconfigured(words);
+        if is_held && rank == Rank::Kubelet && daemon.up_by(line.time).is_none() {
+            self.held.get_or_insert_with(|| line.clone());
+        }
+        // A process cannot write before it is started, so the supervisor's clock is ahead.
+        if life == Life::Forked
+            && let Some(run) = daemon
+                .runs
+                .last_mut()
+                .filter(|run| !run.is_supervised && run.end.is_none())
+            && (SAME_MOMENT..10 * MINUTE).contains(&(line.time - run.start.time))
+        {
+            run.is_supervised = true;
+            let ahead = line.time - run.start.time;
+            self.set_back(line.process.key.input, ahead);
+            return false;
+        }
+        daemon.note(life, line.clone(), words);
+        // Whatever restarts it later is no part of the start-up.
+        self.ready().is_none()
+    }
+
+    fn set_back(&mut self, input: u32, ahead: Nanos) {
+        self.ahead = Some((input, ahead));
+        let works = self
+            .works
+            .iter_mut()
+            .flat_map(|(_, work)| [&mut work.start, &mut work.end]);
+        let lines = works
+            .chain(self.activities.lines_mut())
+            .chain([&mut self.last]);
+        lines
+            .filter(|line| line.process.key.input == input)
+            .for_each(|line| line.time -= ahead);
+    }
+
+    pub fn ready(&self) -> Option<&LogLine> {
+        self.milestones
+            .get(&NodeMilestone::Ready)
+            .or(self.machine_ready.as_ref())
+    }
+
+    pub fn registered(&self) -> Option<&LogLine> {
+        self.milestones.get(&NodeMilestone::Registered)
+    }
+
+    pub fn daemon(&self, rank: Rank) -> Option<&Daemon> {
+        self.daemons
+            .iter()
+            .find(|daemon| daemon.rank == rank && !daemon.runs.is_empty())
+    }
+
+    /// A machine that has only booted may never become a node.
+    pub fn is_node(&self) -> bool {
+        self.daemons.iter().any(|daemon| !daemon.runs.is_empty())
+            || self.held.is_some()
+            || !self.milestones.is_empty()
+    }
+
+    /// Whether its own logs show that it has yet to join the cluster.
+    pub fn is_unregistered(&self) -> bool {
+        let tries = self.held.is_some()
+            || self
+                .daemon(Rank::Kubelet)
+                .or(self.daemon(Rank::Install))
+                .is_some();
+        tries && self.registered().is_none() && self.ready().is_none()
+    }
+
+    fn is_stuck(&self) -> bool {
+        self.is_unregistered() && self.daemon(Rank::Kubelet).is_some()
+    }
+
+    /// Whether the logs show more than a runtime's start or one process's last words.
+    pub fn is_starting(&self) -> bool {
+        let is_start = |run: &Run| {
+            run.error.is_none() || run.end.as_ref().is_some_and(|end| end.id != run.start.id)
+        };
+        let starts = |daemon: &Daemon| {
+            daemon.failures > 1 || daemon.rank > Rank::Runtime && daemon.runs.iter().any(is_start)
+        };
+        self.daemons.iter().any(starts) || self.held.is_some() || !self.milestones.is_empty()
+    }
+
+    /// The milestones that lines give, and those that depend on which run of the kubelet registered.
+    pub fn all_milestones(&self) -> Vec<(NodeMilestone, LogLine)> {
+        let registered = self.registered().or(self.ready()).map(|line| line.time);
+        let kubelet = self.daemon(Rank::Kubelet);
+        let started = kubelet
+            .zip(registered)
+            .and_then(|(kubelet, time)| kubelet.up_by(time));
+        let last_try = kubelet
+            .and_then(|kubelet| kubelet.runs.last())
+            .map(|run| run.up.as_ref().unwrap_or(&run.start).time);
+        let first_container = self.milestones.values().map(|line| line.time).min();
+        let used = started
+            .map(|line| line.time)
+            .or(first_container)
+            .or(last_try)
+            .unwrap_or(Nanos::MAX);
+        // Docker runs its containers in containerd, which the list of components has first.
+        let runtimes = crate::component::ALL
+            .iter()
+            .filter(|one| one.rank == Some(Rank::Runtime));
+        let runtime = runtimes
+            .filter_map(|one| self.daemons.iter().find(|daemon| daemon.component == *one))
+            .find_map(|daemon| daemon.up_by(used));
+        let derived = [
+            (NodeMilestone::RuntimeReady, runtime),
+            (NodeMilestone::KubeletStarted, started),
+        ];
+        let derived = derived
+            .into_iter()
+            .filter_map(|(milestone, line)| Some((milestone, line?.clone())));
+        let mut all: Vec<_> = derived.chain(self.milestones.clone()).collect();
+        all.sort_by_key(|(milestone, line)| (line.time, *milestone));
+        all
+    }
+
+    /// What keeps the node down, and the line that shows it. The logs go on until `now`.
+    pub fn failure(&self, now: Nanos) -> Option<(Failure, &LogLine)> {
+        let failure = |component: &Component, attempts, error| Failure {
+            component: component.name.to_owned(),
+            node: Some(self.name.clone()),
+            attempts,
+            error,
+        };
+        let failing = self.daemons.iter().filter_map(|daemon| {
+            // A kubelet in a crash loop can come up each time, and die a moment later.
+            let run = daemon.failing(|run| {
+                run.up.as_ref().is_some_and(|up| {
+                    now - up.time > MINUTE
+                        || self.registered().is_some_and(|line| line.time >= up.time)
+                })
+            })?;
+            Some((
+                daemon.rank,
+                failure(daemon.component, daemon.failures, run.error.clone()?),
+                run.end.as_ref()?,
+            ))
+        });
+        let container = || {
+            self.pods.pods.iter().find_map(|open| {
+                let component = open.pod.component.filter(|one| one.serves_api())?;
+                let last = &open.pod.works.last()?.end;
+                let (line, error) = match &open.exit {
+                    Some((line, status)) => {
+                        (line, format!("its container exited with status {status}"))
+                    }
+                    None if open.starts >= CONTAINER_LOOP
+                        && self.is_unregistered()
+                        && now - last.time < BACK_OFF =>
+                    {
+                        (last, "its container was started again and again".to_owned())
+                    }
+                    None => return None,
+                };
+                Some((failure(component, open.starts, error), line))
+            })
+        };
+        let lowest = failing.min_by_key(|(rank, ..)| *rank);
+        lowest
+            .map(|(_, failure, line)| (failure, line))
+            .or_else(container)
+    }
+
+    pub fn omitted(&self) -> u64 {
+        self.omitted
+            + self.pods.omitted
+            + self
+                .daemons
+                .iter()
+                .map(|daemon| daemon.omitted)
+                .sum::<u64>()
+    }
+}
+
+fn is_of_pod(activity: &Activity) -> bool {
+    match activity.scope {
+        Scope::Sandbox | Scope::CreateContainer | Scope::StartContainer | Scope::Pull => true,
+        Scope::Node(_) | Scope::Background(..) | Scope::Aside => false,
+    }
+}

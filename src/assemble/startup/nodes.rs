@@ -1,0 +1,110 @@
+//! Tells which node a line is from: by the host in its prefix or path, or else by its folder.
+
+use foldhash::HashMap;
+
+use super::node::OpenNode;
+use crate::model::limits::NODES;
+use crate::model::process::Process;
+use crate::model::startup::LogLine;
+
+#[derive(Default)]
+pub(super) struct Nodes {
+    pub list: Vec<OpenNode>,
+    by_host: HashMap<String, usize>,
+    /// None if the folder holds the logs of several.
+    by_folder: HashMap<String, Option<usize>>,
+    /// Logs that name no host, and share their folder with another node's.
+    by_input: HashMap<u32, usize>,
+    has_host: Vec<bool>,
+}
+
+/// The journal may give `cp-1` for the node `cp-1.example.com`, and `localhost` early in a boot.
+pub(super) fn host(process: &Process) -> Option<&str> {
+    process
+        .origin
+        .node
+        .as_deref()
+        .map(short_name)
+        .filter(|host| *host != "localhost")
+}
+
+fn short_name(name: &str) -> &str {
+    let is_address = name.parse::<std::net::IpAddr>().is_ok();
+    name.split('.')
+        .next()
+        .filter(|_| !is_address)
+        .unwrap_or(name)
+}
+
+fn folder(process: &Process) -> &str {
+    process.origin.machine.as_deref().unwrap_or_default()
+}
+
+/// What a node is known by from one start-up to the next.
+pub(super) fn key(process: &Process) -> &str {
+    host(process).unwrap_or(folder(process))
+}
+
+impl Nodes {
+    /// The node of a daemon's line, if there has been one from it.
+    pub fn find(&self, process: &Process) -> Option<usize> {
+        let in_folder = self.by_folder.get(folder(process)).copied().flatten();
+        match host(process) {
+            Some(host) => self
+                .by_host
+                .get(host)
+                .copied()
+                .or(in_folder.filter(|&index| !self.has_host[index])),
+            None => self.by_input.get(&process.key.input).copied().or(in_folder),
+        }
+    }
+
+    /// The node of a pod's line. Such a log may lie anywhere in a bundle.
+    pub fn find_for_pod(&self, process: &Process) -> Option<usize> {
+        let may_be_only = self.list.len() == 1 && (host(process).is_none() || !self.has_host[0]);
+        self.find(process).or(may_be_only.then_some(0))
+    }
+
+    /// Adds the node if it is new. None if there is no room.
+    pub fn enter(&mut self, line: &LogLine, is_apart: impl Fn(&OpenNode) -> bool) -> Option<usize> {
+        let process = &line.process;
+        let known = self
+            .find(process)
+            .filter(|&index| host(process).is_some() || !is_apart(&self.list[index]));
+        let index = known.or_else(|| self.add(line))?;
+        if let Some(host) = host(process).filter(|_| !self.has_host[index]) {
+            self.has_host[index] = true;
+            self.by_host.insert(host.to_owned(), index);
+            if self.list[index].registered().is_none() {
+                self.list[index].name = process.origin.node.clone().unwrap_or_default();
+            }
+        } else if host(process).is_none() {
+            self.by_input.insert(process.key.input, index);
+        }
+        Some(index)
+    }
+
+    /// The name that a node registers under is the one in its static pods' names.
+    pub fn register(&mut self, index: usize, name: &str) {
+        self.by_host
+            .entry(short_name(name).to_owned())
+            .or_insert(index);
+    }
+
+    fn add(&mut self, line: &LogLine) -> Option<usize> {
+        let index = Some(self.list.len()).filter(|count| *count < NODES)?;
+        let folder = folder(&line.process);
+        self.by_folder
+            .entry(folder.to_owned())
+            .and_modify(|only| *only = None)
+            .or_insert(Some(index));
+        let own_folder = folder
+            .rsplit('/')
+            .next()
+            .filter(|name| name.parse::<std::net::IpAddr>().is_ok());
+        let name = own_folder.map_or_else(|| format!("unnamed-{}", index + 1), str::to_owned);
+        self.list.push(OpenNode::new(name, line.clone()));
+        self.has_host.push(false);
+        Some(index)
+    }
+}

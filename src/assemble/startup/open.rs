@@ -1,0 +1,174 @@
+//! A start-up that is under way.
+
+use super::node::OpenNode;
+use super::nodes::Nodes;
+use super::pairs::push_capped;
+use crate::model::component::{Component, Tier};
+use crate::model::finding::{Boot, Bootstrap};
+use crate::model::id::Id;
+use crate::model::limits::{BOOTS, MARKS, NODE_PARTS};
+use crate::model::marker::Note;
+use crate::model::signal::{Life, NodeMilestone, Rank, Signal, Verdict};
+use crate::model::startup::LogLine;
+use crate::model::tally::{Problem, Tally};
+use crate::model::time::Nanos;
+
+pub(super) struct Said {
+    pub verdict: Verdict,
+    pub line: LogLine,
+    pub words: String,
+}
+
+pub(super) struct OpenStartup {
+    pub id: Id,
+    pub first: LogLine,
+    /// The time of the last sign of progress, or of failing to make any.
+    pub progress: Nanos,
+    /// The last line of any of the cluster's logs.
+    pub reach: LogLine,
+    pub nodes: Nodes,
+    /// An installer's, each with the line that begins it.
+    pub steps: Vec<(&'static str, LogLine)>,
+    /// An installer's latest.
+    pub said: Option<Said>,
+    /// CoreDNS's own first line, with its node. The runtime's line is the better.
+    pub dns_banner: Option<(LogLine, Option<usize>)>,
+    /// The one that it holds.
+    pub bootstrap: Option<Bootstrap>,
+    /// Those of other tries.
+    pub other_bootstraps: Vec<Bootstrap>,
+}
+
+impl OpenStartup {
+    pub fn new(first: LogLine) -> OpenStartup {
+        OpenStartup {
+            id: Id::of("cluster").id(first.id).finish(),
+            progress: first.time,
+            reach: first.clone(),
+            first,
+            nodes: Nodes::default(),
+            steps: Vec::new(),
+            said: None,
+            dns_banner: None,
+            bootstrap: None,
+            other_bootstraps: Vec::new(),
+        }
+    }
+
+    /// False if the line changed nothing of note.
+    pub fn note(
+        &mut self,
+        signal: Signal,
+        note: &Note,
+        author: &'static Component,
+        line: LogLine,
+        tally: &mut Tally,
+    ) -> bool {
+        match signal {
+            Signal::Step(name) => {
+                if self.steps.last().is_none_or(|(last, _)| *last != name) {
+                    self.progress = line.time;
+                    push_capped(&mut self.steps, (name, line), NODE_PARTS);
+                }
+                return true;
+            }
+            Signal::Verdict(verdict) if verdict != Verdict::MachineReady => {
+                // kind repeats kubeadm's error in other words.
+                if self
+                    .said
+                    .as_ref()
+                    .is_none_or(|said| said.line.time < line.time)
+                {
+                    self.progress = line.time;
+                    self.said = Some(Said {
+                        verdict,
+                        line: line.clone(),
+                        words: note.detail.clone(),
+                    });
+                }
+                if !author.is_daemon() {
+                    return true;
+                }
+            }
+            Signal::Reaches(NodeMilestone::DnsStarted) => {
+                let node = self.nodes.find_for_pod(&line.process);
+                self.dns_banner.get_or_insert((line, node));
+                return true;
+            }
+            _ => {}
+        }
+        let index = if author.tier <= Tier::Node {
+            // Two logs with no host, and each has a kubelet that runs: they are two nodes.
+            let input = line.process.key.input;
+            let begins =
+                matches!(signal, Signal::Daemon(Life::Began)) && author.rank > Some(Rank::Runtime);
+            let is_apart = |node: &OpenNode| {
+                let daemon = node
+                    .daemons
+                    .iter()
+                    .find(|daemon| begins && daemon.component == author);
+                let run = daemon
+                    .and_then(|daemon| daemon.runs.last())
+                    .filter(|run| run.end.is_none());
+                run.and_then(|run| run.writer)
+                    .is_some_and(|writer| writer.input != input)
+            };
+            let entered = self.nodes.enter(&line, is_apart);
+            if entered.is_none() {
+                tally.note(Problem::StartupFull, &line.position);
+            }
+            entered
+        } else {
+            self.nodes.find_for_pod(&line.process)
+        };
+        let Some(index) = index else { return false };
+        if let Signal::Registered = signal {
+            self.nodes.register(index, &note.subject);
+        }
+        let node = &mut self.nodes.list[index];
+        let (omitted, position) = (node.omitted(), line.position.clone());
+        let has_mattered = node.note(signal, note, author, line);
+        if node.omitted() > omitted && node.ready().is_none() {
+            tally.note(Problem::StartupFull, &position);
+        }
+        self.progress = self.progress.max(node.last.time);
+        has_mattered
+    }
+
+    /// Whether the logs show enough to call it a start-up.
+    pub fn is_real(&self) -> bool {
+        !self.steps.is_empty()
+            || self.said.is_some()
+            || self.nodes.list.iter().any(|node| node.is_starting())
+    }
+
+    /// Whether an installer has said its last word.
+    pub fn is_over(&self) -> bool {
+        self.said
+            .as_ref()
+            .is_some_and(|said| matches!(said.verdict, Verdict::Done | Verdict::Aborted))
+    }
+
+    pub fn add_other(&mut self, bootstrap: &Bootstrap) {
+        let boots: usize = self
+            .other_bootstraps
+            .iter()
+            .map(|other| other.boots.len())
+            .sum();
+        let limit = if boots < MARKS {
+            BOOTS
+        } else {
+            self.other_bootstraps.len()
+        };
+        push_capped(&mut self.other_bootstraps, bootstrap.clone(), limit);
+    }
+
+    /// By start.
+    pub fn bootstraps(&self) -> impl Iterator<Item = &Bootstrap> {
+        self.bootstrap.iter().chain(&self.other_bootstraps)
+    }
+
+    pub fn boots(&self) -> impl Iterator<Item = &Boot> {
+        self.bootstraps().flat_map(|bootstrap| &bootstrap.boots)
+    }
+}

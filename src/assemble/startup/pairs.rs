@@ -1,0 +1,68 @@
+//! Pairs the line that starts some work with the line that ends it.
+
+use crate::model::limits::NODE_PARTS;
+use crate::model::signal::Activity;
+use crate::model::startup::{LogLine, Work};
+
+pub(super) struct Started<T> {
+    pub activity: &'static Activity,
+    pub key: String,
+    pub line: LogLine,
+    /// What the work belongs to.
+    pub owner: T,
+}
+
+pub(super) struct Pairs<T>(Vec<Started<T>>);
+
+impl<T> Default for Pairs<T> {
+    fn default() -> Self {
+        Pairs(Vec::new())
+    }
+}
+
+impl<T> Pairs<T> {
+    /// Work that is under way keeps its first start. False if there is no room.
+    pub fn start(&mut self, started: Started<T>) -> bool {
+        let has_room = self.0.len() < NODE_PARTS;
+        if has_room && self.find(started.activity, &started.key).is_none() {
+            self.0.push(started);
+        }
+        has_room
+    }
+
+    pub fn end(&mut self, activity: &Activity, key: &str, line: &LogLine) -> Option<(Work, T)> {
+        let started = self.0.remove(self.find(activity, key)?);
+        Some((started.until(line), started.owner))
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = &Started<T>> {
+        self.0.iter()
+    }
+
+    pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut LogLine> {
+        self.0.iter_mut().map(|started| &mut started.line)
+    }
+
+    fn find(&self, activity: &Activity, key: &str) -> Option<usize> {
+        (self.0.iter()).position(|open| std::ptr::eq(open.activity, activity) && open.key == key)
+    }
+}
+
+impl<T> Started<T> {
+    pub fn until(&self, end: &LogLine) -> Work {
+        Work {
+            subject: self.key.clone(),
+            ..Work::new(self.activity.name, &self.line, end)
+        }
+    }
+}
+
+/// Adds an item to a list that keeps its first and latest ones. False if one had to go.
+pub(super) fn push_capped<T>(list: &mut Vec<T>, item: T, limit: usize) -> bool {
+    let has_room = list.len() < limit;
+    if !has_room {
+        list.remove(limit / 2);
+    }
+    list.push(item);
+    has_room
+}

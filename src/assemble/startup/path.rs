@@ -1,0 +1,221 @@
+//! The critical path. From the end it walks back, each time to the work that ended last among
+//! those that the present one needs. A gap is a wait if the logs show one, and else `not logged`.
+
+use std::cmp::Reverse;
+
+use super::nodes::Nodes;
+use super::outcome::Ending;
+use super::stretches::Stretches;
+use crate::model::signal::Rank;
+use crate::model::startup::{LogLine, Stage, Work};
+use crate::model::time::{MILLISECOND, Nanos};
+
+/// One program hands over to the next within this time, which is no stage of its own.
+pub(super) const HANDOVER: Nanos = 50 * MILLISECOND;
+const NOT_LOGGED: &str = "not logged";
+
+pub(super) struct Stretch {
+    pub name: String,
+    pub subject: String,
+    /// None if the logs do not say.
+    pub node: Option<usize>,
+    pub rank: Rank,
+    pub start: Nanos,
+    pub end: Nanos,
+    pub line: LogLine,
+    pub error: Option<String>,
+    /// Whether it starts early, and then waits for what it needs.
+    pub waits_inside: bool,
+}
+
+/// It explains a gap on its node, before work from `from_rank` to its own rank.
+pub(super) struct Wait {
+    pub stretch: Stretch,
+    pub from_rank: Rank,
+    pub blames_node: bool,
+}
+
+/// The start of the work that the walk has reached.
+#[derive(Clone, Copy)]
+struct Reached<'a> {
+    time: Nanos,
+    node: Option<usize>,
+    rank: Rank,
+    line: &'a LogLine,
+}
+
+impl Stretch {
+    pub fn of(work: &Work, name: String, node: Option<usize>, rank: Rank) -> Stretch {
+        Stretch {
+            name,
+            subject: work.subject.clone(),
+            node,
+            rank,
+            start: work.start.time,
+            end: work.end.time,
+            line: work.line().clone(),
+            error: work.error.clone(),
+            waits_inside: false,
+        }
+    }
+
+    fn is_needed_by(&self, next: Reached<'_>) -> bool {
+        let is_own = self.node.is_none() || next.node.is_none() || self.node == next.node;
+        match self.rank {
+            // A node that joins, and k3s's kubelet, start only once the control plane works.
+            Rank::Store | Rank::Api if next.rank <= Rank::Kubelet => {
+                !is_own || next.rank == Rank::Kubelet
+            }
+            Rank::Controllers if next.rank <= Rank::Kubelet => !is_own,
+            Rank::Store | Rank::Api | Rank::Controllers if self.rank < next.rank => true,
+            _ => is_own && self.rank <= next.rank,
+        }
+    }
+}
+
+struct Walk<'a> {
+    stretches: &'a Stretches,
+    nodes: &'a Nodes,
+    /// The last first.
+    stages: Vec<Stage>,
+}
+
+pub(super) fn walk(
+    stretches: &Stretches,
+    nodes: &Nodes,
+    start: Nanos,
+    ending: &Ending,
+) -> Vec<Stage> {
+    let mut walk = Walk {
+        stretches,
+        nodes,
+        stages: Vec::new(),
+    };
+    let mut unused: Vec<&Stretch> = stretches.work.iter().collect();
+    let mut next = Reached {
+        time: ending.line.time,
+        node: ending.node,
+        rank: ending.rank,
+        line: &ending.line,
+    };
+    while let Some(index) = last_needed(&unused, next, |one| {
+        one.start < next.time && one.end <= next.time + HANDOVER
+    }) {
+        let stretch = unused.swap_remove(index);
+        let end = if next.time - stretch.end <= HANDOVER {
+            next.time
+        } else {
+            stretch.end.max(start)
+        };
+        walk.fill(end, next);
+        next = Reached {
+            time: stretch.start.clamp(start, end),
+            node: stretch.node,
+            rank: stretch.rank,
+            line: &stretch.line,
+        };
+        let ends_inside = |one: &Stretch| {
+            stretch.waits_inside
+                && one.rank < stretch.rank
+                && (stretch.start..end).contains(&one.end)
+        };
+        if let Some(awaited) = last_needed(&unused, next, ends_inside) {
+            next.time = unused[awaited].end.max(start);
+        }
+        walk.add(stretch, next.time, end, true);
+    }
+    walk.fill(start, next);
+    walk.stages.reverse();
+    walk.stages
+}
+
+fn last_needed(
+    stretches: &[&Stretch],
+    next: Reached<'_>,
+    fits: impl Fn(&Stretch) -> bool,
+) -> Option<usize> {
+    let needed = stretches
+        .iter()
+        .enumerate()
+        .filter(|(_, one)| fits(one) && one.is_needed_by(next));
+    needed
+        .max_by_key(|(_, one)| (one.end, one.rank, one.start, one.line.id))
+        .map(|(index, _)| index)
+}
+
+impl Walk<'_> {
+    /// Accounts for the gap from `start` to the work that has been reached.
+    fn fill(&mut self, start: Nanos, next: Reached<'_>) {
+        let applies = |wait: &&Wait| {
+            let is_own = wait.stretch.node.is_none()
+                || next.node.is_none()
+                || wait.stretch.node == next.node;
+            is_own && (wait.from_rank..=wait.stretch.rank).contains(&next.rank)
+        };
+        let waits: Vec<_> = self.stretches.waits.iter().filter(applies).collect();
+        let edges = waits
+            .iter()
+            .flat_map(|wait| [wait.stretch.start, wait.stretch.end]);
+        let mut edges: Vec<_> = edges
+            .filter(|edge| (start + HANDOVER..next.time - HANDOVER).contains(edge))
+            .chain([start, next.time])
+            .collect();
+        edges.sort_unstable_by_key(|edge| Reverse(*edge));
+        edges.dedup();
+        for pair in edges.windows(2) {
+            let (from, to) = (pair[1], pair[0]);
+            let middle = from.midpoint(to);
+            let covering = waits
+                .iter()
+                .filter(|wait| (wait.stretch.start..wait.stretch.end).contains(&middle));
+            // The one for the fewest ranks, and then the one that began last, is the most particular.
+            match covering.max_by_key(|wait| {
+                (
+                    wait.stretch.node.is_some(),
+                    wait.from_rank,
+                    wait.stretch.start,
+                )
+            }) {
+                Some(wait) => self.add(&wait.stretch, from, to, wait.blames_node),
+                None => self.push(Stage {
+                    name: NOT_LOGGED.to_owned(),
+                    node: self.name_of(next.node),
+                    subject: String::new(),
+                    start: from,
+                    end: to,
+                    line: next.line.clone(),
+                    is_explained: false,
+                    error: None,
+                }),
+            }
+        }
+    }
+
+    fn add(&mut self, stretch: &Stretch, start: Nanos, end: Nanos, blames_node: bool) {
+        self.push(Stage {
+            name: stretch.name.clone(),
+            node: self.name_of(stretch.node.filter(|_| blames_node)),
+            subject: stretch.subject.clone(),
+            start,
+            end,
+            line: stretch.line.clone(),
+            is_explained: true,
+            error: stretch.error.clone(),
+        });
+    }
+
+    fn push(&mut self, stage: Stage) {
+        let is_same = |later: &&mut Stage| {
+            (&later.name, &later.node, &later.subject) == (&stage.name, &stage.node, &stage.subject)
+        };
+        match self.stages.last_mut().filter(is_same) {
+            Some(later) => later.start = stage.start,
+            None if stage.start < stage.end => self.stages.push(stage),
+            None => {}
+        }
+    }
+
+    fn name_of(&self, node: Option<usize>) -> Option<String> {
+        node.map(|index| self.nodes.list[index].name.clone())
+    }
+}

@@ -1,0 +1,248 @@
+//! Everything that may lie on the critical path, with the name that it would have there.
+
+use super::node::OpenNode;
+use super::open::OpenStartup;
+use super::outcome::last_line;
+use super::path::{HANDOVER, Stretch, Wait};
+use crate::model::finding::{Boot, Outcome};
+use crate::model::signal::{Rank, Scope};
+use crate::model::startup::{LogLine, Node, Pod, Work};
+use crate::model::time::{Nanos, SECOND};
+
+/// A pod's step is a stage of its own if it takes this long.
+const LONG_STEP: Nanos = SECOND;
+/// A server writes its first line this soon after its container has started.
+const FIRST_LINE: Nanos = 10 * SECOND;
+
+#[derive(Default)]
+pub(super) struct Stretches {
+    pub work: Vec<Stretch>,
+    pub waits: Vec<Wait>,
+}
+
+impl Stretches {
+    pub fn add_steps(&mut self, steps: &[Work]) {
+        let wait = |step: &Work| Wait {
+            stretch: Stretch::of(step, step.name.clone(), None, Rank::Dns),
+            from_rank: Rank::Host,
+            blames_node: false,
+        };
+        self.waits.extend(steps.iter().map(wait));
+    }
+
+    pub fn add_node(
+        &mut self,
+        startup: &OpenStartup,
+        index: usize,
+        node: &Node,
+        last: &LogLine,
+        is_ready: bool,
+    ) {
+        let open = &startup.nodes.list[index];
+        self.add_daemons(open, index, node);
+        for (scope, work) in open.scoped_works(last, is_ready) {
+            let stretch = |rank| Stretch::of(&work, work.name.clone(), Some(index), rank);
+            match scope {
+                Scope::Node(Rank::Register) => {
+                    self.work.push(Stretch {
+                        name: "register node".into(),
+                        waits_inside: true,
+                        ..stretch(Rank::Register)
+                    });
+                }
+                Scope::Node(rank) => self.add_attempt(stretch(rank)),
+                Scope::Background(from_rank, rank) => self.waits.push(Wait {
+                    stretch: stretch(rank),
+                    from_rank,
+                    blames_node: true,
+                }),
+                _ => {}
+            }
+        }
+        node.pods.iter().for_each(|pod| self.add_pod(pod, index));
+        if let Some(held) = &open.held {
+            let runs = open.daemon(Rank::Kubelet).into_iter().flat_map(|kubelet| {
+                let is_configured =
+                    |error: Option<&str>| error.is_none_or(|error| !kubelet.is_unconfigured(error));
+                kubelet
+                    .runs
+                    .iter()
+                    .filter(move |run| is_configured(run.error.as_deref()))
+            });
+            let end = runs
+                .map(|run| run.start.time)
+                .find(|start| *start > held.time)
+                .unwrap_or(last.time);
+            let is_joined = startup
+                .boots()
+                .any(|boot| boot.component.rank == Some(Rank::Api) && boot.start < end)
+                || startup.real_nodes().any(|(other, node)| {
+                    other != index && node.registered().is_some_and(|line| line.time < end)
+                });
+            let name = if is_joined {
+                "wait to be joined"
+            } else {
+                "wait for kubeadm"
+            };
+            let stretch = Stretch {
+                end,
+                ..Stretch::of(
+                    &Work::new(name, held, held),
+                    name.into(),
+                    Some(index),
+                    Rank::Dns,
+                )
+            };
+            self.waits.push(Wait {
+                stretch,
+                from_rank: Rank::Install,
+                blames_node: !is_joined,
+            });
+        }
+    }
+
+    fn add_daemons(&mut self, open: &OpenNode, index: usize, node: &Node) {
+        let registered = open.registered().map_or(Nanos::MAX, |line| line.time);
+        for daemon in &open.daemons {
+            let attempts = node.works.iter().filter(|work| {
+                work.daemon == Some(daemon.component) && work.start.time <= registered
+            });
+            for attempt in attempts.filter(|work| {
+                work.error
+                    .as_deref()
+                    .is_none_or(|error| !daemon.is_unconfigured(error))
+            }) {
+                // A distribution's boot holds all the rest. Only its failures come before that.
+                let (noun, rank) = match daemon.rank {
+                    Rank::Install => (daemon.component.name, Rank::Host),
+                    rank => (rank.noun(), rank),
+                };
+                let follows_failure = self.work.last().is_some_and(|last| {
+                    (last.node, last.rank) == (Some(index), rank) && last.error.is_some()
+                });
+                let stretch = Stretch::of(attempt, format!("start {noun}"), Some(index), rank);
+                match attempt.outcome {
+                    Outcome::Failed => self.add_attempt(stretch),
+                    Outcome::Ready if daemon.rank != Rank::Install => self.add_attempt(stretch),
+                    _ if follows_failure => self.add_attempt(Stretch {
+                        end: stretch.start,
+                        ..stretch
+                    }),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn add_pod(&mut self, pod: &Pod, index: usize) {
+        let Some(rank) = pod.component.and_then(|component| component.rank) else {
+            return;
+        };
+        let whole = if rank == Rank::Dns {
+            "start DNS".to_owned()
+        } else {
+            format!("start {}'s pod", pod.workload)
+        };
+        for work in &pod.works {
+            let is_short =
+                work.end.time - work.start.time < LONG_STEP && work.outcome == Outcome::Ready;
+            let (verb, noun) = work.name.split_once(' ').unwrap_or((&work.name, ""));
+            let name = if is_short {
+                whole.clone()
+            } else {
+                format!("{verb} {}'s {noun}", pod.workload)
+            };
+            let stretch = Stretch::of(work, name, Some(index), rank);
+            match self.work.last_mut() {
+                Some(last)
+                    if is_short
+                        && last.name == whole
+                        && last.node == Some(index)
+                        && (0..=HANDOVER).contains(&(stretch.start - last.end)) =>
+                {
+                    *last = Stretch {
+                        start: last.start,
+                        ..stretch
+                    };
+                }
+                _ => self.add_attempt(stretch),
+            }
+        }
+    }
+
+    pub fn add_boots(&mut self, startup: &OpenStartup, nodes: &[(usize, Node)]) {
+        let mut boots: Vec<(Option<usize>, Rank, &Boot)> = (startup.boots())
+            .filter_map(|boot| {
+                Some((
+                    startup.nodes.find_for_pod(&boot.process),
+                    boot.component.rank?,
+                    boot,
+                ))
+            })
+            .collect();
+        boots.sort_by_key(|(node, rank, boot)| (*node, *rank, boot.start));
+        for (index, rank, boot) in boots {
+            let node = nodes
+                .iter()
+                .find(|(other, _)| Some(*other) == index)
+                .map(|(_, node)| node);
+            let pods = node
+                .into_iter()
+                .flat_map(|node| &node.pods)
+                .filter(|pod| pod.component == Some(boot.component));
+            let ends = pods.flat_map(|pod| &pod.works).map(|work| work.end.time);
+            let started = ends
+                .filter(|end| (0..FIRST_LINE).contains(&(boot.start - end)))
+                .max();
+            let line = last_line(boot);
+            let work = Work::new("", &line, &line).failed_with(boot.last_words.clone());
+            let stretch = Stretch::of(&work, format!("start {}", rank.noun()), index, rank);
+            self.add_attempt(Stretch {
+                start: started.unwrap_or(boot.start),
+                waits_inside: rank > Rank::Store,
+                ..stretch
+            });
+            let running =
+                index.and_then(|index| startup.nodes.list[index].controllers_run.as_ref());
+            if let Some(running) = running.filter(|running| {
+                rank == Rank::Controllers
+                    && boot.outcome == Outcome::Ready
+                    && running.time > boot.end
+            }) {
+                self.work.push(Stretch::of(
+                    &Work::new("", &line, running),
+                    "start controllers".into(),
+                    index,
+                    rank,
+                ));
+            }
+        }
+    }
+
+    /// Failed attempts and the pauses after them are one stretch, until the attempt that works.
+    fn add_attempt(&mut self, stretch: Stretch) {
+        let retried = format!("{} (failing)", stretch.name);
+        let is_retry = |last: &&mut Stretch| {
+            (last.node, last.rank) == (stretch.node, stretch.rank)
+                && last.name == retried
+                && last.end <= stretch.start + SECOND
+        };
+        match (self.work.last_mut().filter(is_retry), &stretch.error) {
+            (Some(last), Some(_)) => {
+                *last = Stretch {
+                    start: last.start,
+                    name: retried,
+                    ..stretch
+                }
+            }
+            (None, Some(_)) => self.work.push(Stretch {
+                name: retried,
+                ..stretch
+            }),
+            (last, None) => {
+                last.into_iter().for_each(|last| last.end = stretch.start);
+                self.work.push(stretch);
+            }
+        }
+    }
+}
