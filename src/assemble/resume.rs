@@ -153,7 +153,7 @@ impl Resumable {
         self.forget_closed();
         if self.marker_bytes + weight(&event) > SAVED_MARKER_BYTES {
             // A boot with lines missing would come back different, so none comes back.
-            tally.note(Problem::MarksFull, &event.position);
+            tally.note(Problem::CheckpointFull, &event.position);
             self.markers.clear();
             self.marker_bytes = 0;
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::anchor::{self, Anchor, Kind, KlogHeader};
 use super::json::{self, Object};
-use crate::model::time::Stamp;
+use crate::model::time::{SECOND, Stamp};
 
 pub(crate) enum Frame<'a> {
     Klog {
@@ -49,6 +49,21 @@ pub(crate) struct Structured<'a> {
     pub written: &'a str,
     /// Whether its end is missing, so that `fields` has only the first ones.
     pub is_cut: bool,
+}
+
+impl Structured<'_> {
+    /// Whether it is only a message, so that its stamp is its wrapper's.
+    pub fn is_bare(&self) -> bool {
+        self.written == self.message
+    }
+
+    /// Whether that stamp is in whole seconds, as the journal prints it by default.
+    pub fn has_rough_stamp(&self) -> bool {
+        self.is_bare()
+            && self
+                .stamp
+                .is_some_and(|stamp| stamp.reading() % SECOND == 0)
+    }
 }
 
 pub(super) enum Found<'a> {

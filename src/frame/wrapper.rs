@@ -53,7 +53,7 @@ impl<'a> Wrapper<'a> {
         let prefix =
             &prefix[prefix.ceil_char_boundary(prefix.len().saturating_sub(PREFIX_BYTES))..];
         let mut inner = Wrapper {
-            stamp: stamps::find(prefix),
+            stamp: logrus_stamp(prefix).or_else(|| stamps::find(prefix)),
             pid: syslog_pid(prefix),
             hint: Some(prefix),
             ..Wrapper::default()
@@ -155,6 +155,13 @@ fn is_plausible(named: &Captures<'_>) -> bool {
     named.get_match().as_str().starts_with('[')
         || pod.contains(container)
         || (GENERATED.is_match(pod) && names_a_writer(container))
+}
+
+/// k3s's own stamp has the year and zone that the journal's before it lacks.
+fn logrus_stamp(prefix: &str) -> Option<Stamp> {
+    // Most prefixes have no quote, which is quicker to look for.
+    let (front, rest) = prefix.split_once('"')?;
+    stamps::dated(rest.split_once('"').filter(|_| front.ends_with("time="))?.0)
 }
 
 /// The 812 of `etcd[812]: `.

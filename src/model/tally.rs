@@ -28,6 +28,7 @@ pub(crate) enum Problem {
     MarksFull,
     BootsFull,
     TraceFull,
+    CheckpointFull,
     ClockSkew,
     StartupFull,
     NodeApart,
@@ -52,7 +53,7 @@ impl Problem {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord | MixedMembers => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | TraceFull
-            | StartupFull | NodeApart | ClockSkew | Unrelated => false,
+            | CheckpointFull | StartupFull | NodeApart | ClockSkew | Unrelated => false,
         }
     }
 
@@ -123,6 +124,10 @@ impl Problem {
             Problem::TraceFull => (
                 "trace_full",
                 "operation that its stall, bootstrap or settling trace had no room for: it is a trace of its own",
+            ),
+            Problem::CheckpointFull => (
+                "checkpoint_full",
+                "more boot lines than a checkpoint holds: after a restart, the open bootstrap would lack its earlier boots",
             ),
             Problem::MarksFull => (
                 "marks_full",

@@ -91,6 +91,10 @@ impl Clock {
         let is_local = matches!(entry.started, Stamp::Wall(_));
         let (mut logged, mut started) = (instant(entry.logged), instant(entry.started));
         if let Content::Operation(operation) = &entry.content {
+            // It is logged as it ends, and a stamp with no year could not be moved back.
+            if operation.kind == OperationKind::EtcdApply && started == logged {
+                started -= operation.duration();
+            }
             // Daylight saving may have moved the clock while the operation ran.
             let lag = logged - started - operation.duration();
             if is_local && (lag.abs() - HOUR).abs() <= WRAPPER_LAG {

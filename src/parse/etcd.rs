@@ -168,13 +168,17 @@ fn capnslog_apply(record: &Structured<'_>) -> Option<Finished> {
     let took = duration::length(rest.split_once(')')?.0)?;
     let (request, result) = front.split_once("\" with result \"").unwrap_or((front, ""));
     let error = result.strip_prefix("error:").unwrap_or_default();
-    applied(
+    let mut finished = applied(
         record.stamp?,
         front.starts_with("read-only"),
         &request.replace("\\\"", "\""),
         error,
         took,
-    )
+    )?;
+    if record.has_rough_stamp() {
+        finished.operation.nodes[0].timing = Timing::Inferred;
+    }
+    Some(finished)
 }
 
 fn applied(end: Stamp, is_read: bool, request: &str, error: &str, took: Nanos) -> Option<Finished> {

@@ -1,5 +1,6 @@
 //! Framed records into what they say: operations, markers, and who wrote them.
 
+mod bare;
 mod block;
 pub(crate) mod clock;
 mod context;
@@ -32,7 +33,6 @@ use grammar::Line;
 use line_records::LineRecords;
 use line_table::{LineTable, Match};
 use naming::Evidence;
-use notes::{fatal, noted};
 use open_blocks::{OpenBlock, OpenBlocks, Output};
 use writer::{Writer, WriterKey, Writers};
 
@@ -40,7 +40,6 @@ use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
 use crate::model::component::Dialect;
 use crate::model::event::Record;
 use crate::model::limits::clip;
-use crate::model::marker::UNSTAMPED_FATAL;
 use crate::model::origin::{Origin, Place};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::Stamp;
@@ -226,7 +225,6 @@ impl Parsing<'_> {
         let (blocks, mut output) = self.blocks();
         blocks.add_loose(text, context.written, context.prefix_hash, &mut output);
         let Parser {
-            records,
             writers,
             section,
             cut_records,
@@ -238,19 +236,7 @@ impl Parsing<'_> {
         } else if let Some(title) = heading(text) {
             *section += 1;
             writers.title = title.to_owned();
-        } else if (text.starts_with("Error: ") || text.starts_with("panic: "))
-            && let Some(writer) = writers.latest_with_records(context.prefix_hash)
-            && let Some(last) = writer.last()
-        {
-            writer.is_running = true;
-            self.tally.used += 1;
-            records.push(noted(
-                writer,
-                fatal(&UNSTAMPED_FATAL, writer, text),
-                last,
-                context.position(),
-            ));
-        } else {
+        } else if !self.last_words(text, context) {
             self.plain(text, context);
         }
     }

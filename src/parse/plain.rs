@@ -1,10 +1,10 @@
 //! Lines that are neither klog's nor zap's into notes. Any program may write such a line, so it
 //! counts as a record only if a row matches it, or a component wrote it with a stamp.
 
-use super::Parsing;
 use super::context::Context;
 use super::line_table::{LineTable, Match};
 use super::writer::Writer;
+use super::{Parsing, bare};
 use crate::frame::Plain;
 use crate::model::component::Dialect;
 use crate::model::process::Membership;
@@ -15,7 +15,10 @@ impl Parsing<'_> {
     pub(super) fn plain(&mut self, line: &str, outer: Context<'_>) {
         let plain = Plain::read(line);
         let found = LineTable::of(Dialect::Plain).find(&plain.text);
-        if found.is_none() && plain.stamp.is_none() {
+        let is_bare = plain.stamp.is_none();
+        let is_etcd = is_bare && bare::is_by_etcd(plain.prefix, outer.wrapper);
+        let is_last_words = is_bare && !plain.prefix.is_empty() && bare::is_last_words(&plain.text);
+        if found.is_none() && is_bare && !is_etcd && !is_last_words {
             return;
         }
         let wrapper = outer.wrapper.with_prefix(plain.prefix);
@@ -24,6 +27,13 @@ impl Parsing<'_> {
             prefix_hash: wrapper.prefix_hash.wrapping_add(self.parser.section),
             ..outer
         };
+        if is_last_words && self.last_words(&plain.text, context) {
+            return;
+        } else if is_etcd {
+            return self.bare_etcd(&plain.text, context);
+        } else if found.is_none() && is_bare {
+            return;
+        }
         let borrowed = || self.stamp_before(found.as_ref()?, context);
         let Some(stamp) = plain.stamp.or(wrapper.stamp).or_else(borrowed) else {
             return self.untimed(found, context);

@@ -48,7 +48,7 @@ impl Parsing<'_> {
         }
         // Kubernetes' JSON has `"ts":1772514367000.978`, and zap's a date with an offset.
         let format = match stamp {
-            Stamp::Instant { offset: None, .. } => Dialect::Klog,
+            Stamp::Instant { offset: None, .. } if !record.is_bare() => Dialect::Klog,
             _ => Dialect::Zap,
         };
         if format == Dialect::Zap
@@ -67,7 +67,10 @@ impl Parsing<'_> {
             // Fields that a shipper added are no part of the error.
             found = table.find(&record.message);
         }
-        if let Some(found) = found.as_mut().filter(|_| is_rough) {
+        if let Some(found) = found
+            .as_mut()
+            .filter(|_| is_rough || record.has_rough_stamp())
+        {
             found.note.marker = found.listed.line.if_rough.unwrap_or(found.note.marker);
         }
         // A library with a logger of its own writes in its program's log, by a clock of its own.

@@ -19,6 +19,7 @@ mod list_limits;
 mod logs;
 mod newer_forms;
 mod released;
+mod reported;
 mod screens;
 #[path = "../support/shared.rs"]
 mod shared;

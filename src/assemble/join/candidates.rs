@@ -5,7 +5,7 @@ use super::index::Index;
 use super::keys::{KeyTail, collection_of, last_segment};
 use super::{SLACK, placement, skew};
 use crate::model::finding::{PlacedOperation, Relation, top_of};
-use crate::model::operation::{Node, NodeKind, Operation, Side};
+use crate::model::operation::{Node, NodeKind, Operation, OperationKind, Side, Timing};
 use crate::model::request::is_storage_call;
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -56,9 +56,13 @@ pub(super) fn candidates(operations: &[PlacedOperation]) -> Candidates {
     let mut displaced = Vec::new();
     let mut crowded = vec![false; operations.len()];
     for (record, placed) in operations.iter().enumerate() {
+        // A record that is timed only to a second would fit the wrong call as well as the right one.
+        let is_rough = placed.operation.kind == OperationKind::EtcdApply
+            && placed.operation.nodes[0].timing == Timing::Inferred;
         // The apiserver counts its objects every minute, for no request.
         let is_record = placed.operation.kind.side() == Side::Etcd
             && placed.relation == Relation::Alone
+            && !is_rough
             && placed.operation.field(0, "count_only").is_none();
         let Some(key) = placed.operation.etcd_key().filter(|_| is_record) else {
             continue;
