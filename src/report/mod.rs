@@ -3,6 +3,7 @@
 pub(crate) mod caveats;
 #[cfg(feature = "cli")]
 pub(crate) mod html;
+mod startup;
 mod text;
 pub mod view;
 

@@ -11,6 +11,7 @@ use crate::summary::units::{between, count, duration, moment};
 const WIDTH: usize = 100;
 const BAR_WIDTH: usize = 40;
 const BOOTSTRAPS: usize = 5;
+const STARTUPS: usize = 3;
 const STALLS: usize = 10;
 const OPERATIONS: usize = 5;
 
@@ -29,6 +30,9 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
         page.total(f)?;
     }
     page.verdict(f)?;
+    for startup in summary.telling_startups(STARTUPS) {
+        super::startup::write(f, startup)?;
+    }
     summary
         .telling_bootstraps(BOOTSTRAPS)
         .into_iter()
@@ -75,7 +79,8 @@ impl Page<'_> {
                 _ => is_one.then_some(ready),
             }
         });
-        let boot = ready.unwrap_or_else(|| match summary.bootstraps.as_slice() {
+        let whole = summary.startup_headline().or(ready);
+        let boot = whole.unwrap_or_else(|| match summary.bootstraps.as_slice() {
             [] if summary.filter.is_some() => "Filtered".to_owned(),
             [] => "No boot".to_owned(),
             [Bootstrap { outcome, .. }] if outcome == "failed" => "Boot failed".to_owned(),
@@ -92,6 +97,9 @@ impl Page<'_> {
                 ),
             },
         });
+        if !summary.untimed.is_empty() && summary.start == summary.end {
+            return writeln!(f, "{boot}.");
+        }
         let etcd = totals.etcd_traces + totals.etcd_warnings;
         let (blocks, records, stalls) = (
             count(totals.blocks, "block"),
@@ -282,7 +290,7 @@ pub(crate) fn bullet(text: &str) -> String {
 }
 
 /// Always at least one cell, so that a short span can be seen.
-fn bar(offset: f64, length: f64, whole: f64, fill: char) -> String {
+pub(super) fn bar(offset: f64, length: f64, whole: f64, fill: char) -> String {
     let cell = |time: f64| (time / whole * BAR_WIDTH as f64).round() as usize;
     let start = cell(offset).min(BAR_WIDTH - 1);
     let width = cell(offset + length).clamp(start + 1, BAR_WIDTH) - start;
@@ -295,7 +303,7 @@ fn bar(offset: f64, length: f64, whole: f64, fill: char) -> String {
 }
 
 /// Indented rows of a name, a duration and two more cells.
-fn table(f: &mut Formatter<'_>, rows: impl IntoIterator<Item = [String; 4]>) -> Result {
+pub(super) fn table(f: &mut Formatter<'_>, rows: impl IntoIterator<Item = [String; 4]>) -> Result {
     let mut table = Table::new();
     table
         .load_style(comfy_table::presets::NOTHING)

@@ -9,6 +9,7 @@ mod incidents;
 mod lookup;
 pub(crate) mod ranking;
 pub(crate) mod slowest;
+pub(crate) mod startups;
 pub(crate) mod units;
 mod verdict;
 

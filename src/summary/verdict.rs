@@ -2,6 +2,7 @@
 //! that etcd was slow, and only a measured fdatasync can show that a disk was.
 
 mod boot;
+mod startup;
 mod trouble;
 
 use super::incidents::Digest;
@@ -17,7 +18,8 @@ const LEAST_PERCENT: f64 = 2.0;
 
 pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest) -> Vec<Finding> {
     let totals = summary.totals.unwrap_or_default();
-    let mut verdict = boot::findings(summary);
+    let mut verdict = startup::findings(summary);
+    verdict.extend(boot::findings(summary));
     verdict.extend(stalls(summary, &totals));
     verdict.extend(time(summary).filter(|_| totals.blocks > 0));
     verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()));
@@ -182,6 +184,10 @@ fn no_blocks(summary: &Summary, totals: &Totals) -> Option<Finding> {
     };
     let apiserver = boots().rfind(|boot| boot.component == apiserver::NAME);
     if totals.blocks > 0 || (apiserver.is_none() && totals.etcd_traces + totals.etcd_warnings > 0) {
+        return None;
+    }
+    // A node's or an installer's log has none to print.
+    if apiserver.is_none() && summary.startup_headline().is_some() {
         return None;
     }
     let minor = apiserver.and_then(|boot| boot.version.split('.').nth(1)?.parse::<u32>().ok());

@@ -2,7 +2,7 @@
 
 use super::words;
 use crate::component::apiserver;
-use crate::summary::proto::{Boot, Bootstrap, Stall, Summary};
+use crate::summary::proto::{Boot, Bootstrap, Cluster, Stall, Summary};
 use crate::summary::units::{between, count, duration};
 
 const FIGURES: usize = 4;
@@ -36,6 +36,9 @@ impl Headline {
             Some(filter) if filter.kept_nothing => "The filter kept nothing".to_owned(),
             Some(filter) => format!("{} kept", count(filter.kept_operations, "slow operation")),
         };
+        if let Some(text) = summary.startup_headline() {
+            return Headline::of_startup(summary, text, figures(summary, leading));
+        }
         let text =
             leading.map_or(no_boot, outcome) + &unconfirmed + &trouble(summary, leading, failed);
         let tone = match leading.map(|bootstrap| bootstrap.outcome.as_str()) {
@@ -52,6 +55,42 @@ impl Headline {
                 .last()
                 .map(|boot| words::value(&boot.error)),
             figures: figures(summary, leading),
+        }
+    }
+
+    /// `others` are the control plane's figures, which fill the room that is left.
+    fn of_startup(summary: &Summary, mut text: String, others: Vec<Figure>) -> Headline {
+        let startup = summary.leading_startup();
+        let said = summary.installer_verdict().filter(|_| startup.is_none());
+        let outcome = startup
+            .map(|startup| startup.outcome.as_str())
+            .or(said.map(|said| said.outcome.as_str()));
+        let stalls = summary.totals.unwrap_or_default().stalls;
+        if stalls > 0 && outcome == Some("ready") {
+            text += &format!("; {}", count(stalls, "stall"));
+        }
+        let is_in_doubt = summary.clusters.iter().any(|one| {
+            let has_failed_node = one.nodes.iter().any(|node| node.outcome == "failed");
+            one.outcome != "ready" || has_failed_node || summary.unconfirmed_after(one) > 0
+        });
+        let tone = match outcome {
+            _ if summary.failed_boot_count() > 0 => "bad",
+            Some("failed") => "bad",
+            Some("ready") if stalls == 0 && !is_in_doubt => "good",
+            _ => "warn",
+        };
+        let failure = startup.and_then(|startup| startup.failure.as_ref());
+        let last_words = (failure.map(|failure| &failure.error))
+            .or(said.map(|said| &said.error))
+            .or(summary.failed_boots().last().map(|boot| &boot.error));
+        let figures = startup.into_iter().flat_map(startup_figures).chain(others);
+        Headline {
+            text,
+            tone,
+            last_words: last_words
+                .filter(|error| !error.is_empty())
+                .map(|error| words::value(error)),
+            figures: figures.take(FIGURES).collect(),
         }
     }
 }
@@ -105,6 +144,27 @@ fn trouble(summary: &Summary, leading: Option<&Bootstrap>, boots: u64) -> String
         }
         _ => format!(", with {}", count(boots, "failed boot")),
     }
+}
+
+fn startup_figures(startup: &Cluster) -> impl Iterator<Item = Figure> {
+    let longest = startup.longest_stages().first().map(|total| Figure {
+        label: "Longest stage",
+        value: duration(total.duration_ms),
+        remark: words::name(&total.longest.name),
+    });
+    let ready = startup.nodes.iter().filter(|node| node.outcome == "ready");
+    let nodes = (startup.nodes.len() > 1).then(|| Figure {
+        label: "Nodes seen Ready",
+        value: ready.count().to_string(),
+        remark: format!("of {} in the logs", startup.nodes.len()),
+    });
+    let unlogged = startup.unlogged_ms();
+    let unlogged = (unlogged > 0.0).then(|| Figure {
+        label: "Not logged",
+        value: duration(unlogged),
+        remark: format!("of {}", duration(startup.waited_ms())),
+    });
+    [longest, nodes, unlogged].into_iter().flatten()
 }
 
 fn figures(summary: &Summary, leading: Option<&Bootstrap>) -> Vec<Figure> {
