@@ -180,7 +180,7 @@ fn every_line_twice_gives_the_clean_spans_and_is_counted() {
     assert_same(&example(doubled), &CLEAN);
     assert_same(&example(|log| doubled(&in_journal(log))), &CLEAN_JOURNAL);
     let log = etcd_trace(1, "range", "", 0, 200) + &block(2, "\"Get\"", 0, 600, &[]);
-    let records = &summary(&["-"], &doubled(&log))["records"];
+    let records = &summary(&["-"], doubled(&log))["records"];
     assert_eq!([&records["used"], &records["duplicates"]], [2, 2]);
 }
 

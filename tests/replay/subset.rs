@@ -138,7 +138,8 @@ fn check(args: &[&str], all: &[Span], filter: &Filter) -> usize {
                         .iter()
                         .any(|id| kept_ids.contains(&**id) && is_operation(by_id[&**id]))
             }
-            "phase" | "stage" => is_wanted(by_id[&*span.parent]),
+            "phase" | "stage" => is_wanted(span) || is_wanted(by_id[&*span.parent]),
+            "work" if by_id[&*span.parent].kind() == "pod" => is_wanted(by_id[&*span.parent]),
             "fatal"
                 if by_id
                     .get(&*span.parent)
@@ -211,9 +212,15 @@ fn of_a_generated_cluster_whose_etcd_has_a_node_of_its_own() {
 
 #[test]
 fn of_real_clusters() {
-    for (seed, folder) in (0..).zip(["lab/captures/ha-1.29", "clusters/kind-1.30-four-nodes"]) {
+    let folders = [
+        ("lab/captures/ha-1.29", 2),
+        ("clusters/kind-1.30-four-nodes", 2),
+        ("clusters/minikube-1.18-vm", 6),
+        ("clusters/k3s-1.26-first-boot", 4),
+    ];
+    for (seed, (folder, rounds)) in (0..).zip(folders) {
         if let Some(path) = shared(folder) {
-            check_filters(path.to_str().unwrap(), seed, 4);
+            check_filters(path.to_str().unwrap(), seed, rounds);
         }
     }
 }

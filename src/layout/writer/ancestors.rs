@@ -19,18 +19,21 @@ pub(super) struct Ancestors {
     named: VecDeque<SpanRef>,
     /// Kept for their own sake, and so with their parts.
     whole: VecDeque<SpanRef>,
+    /// Its steps follow it, and are parts of it.
+    last_pod: Option<SpanRef>,
 }
 
 impl Ancestors {
     /// Whether to write the span now.
     pub fn admit(&mut self, span: &Span<'_>, selection: &Selection) -> bool {
-        let is_part = span.attributes.iter().any(|(key, value)| {
-            *key == KIND && ["phase", "stage"].map(Value::from).contains(value)
-        });
-        let is_kept = match parent_of(span) {
-            Some(parent) if is_part => self.whole.contains(&parent),
-            _ => selection.keeps(span.start, span.end, node_of(span)),
-        };
+        let is = |kind: &str| span.attributes.contains(&(KIND, kind.into()));
+        let parent = parent_of(span);
+        if is("pod") {
+            self.last_pod = Some(span.id);
+        }
+        let is_part = is("phase") || is("stage") || (parent.is_some() && parent == self.last_pod);
+        let is_kept = selection.keeps(span.start, span.end, node_of(span))
+            || parent.is_some_and(|parent| is_part && self.whole.contains(&parent));
         if is_kept {
             remember(&mut self.whole, span.id);
         }
