@@ -29,7 +29,10 @@ pub(super) fn is_by_etcd(prefix: &str, wrapper: &Wrapper<'_>) -> bool {
         .next();
     let tag = tag.and_then(|tag| tag.split('[').next());
     let mut names = tag.into_iter().chain(wrapper.program);
-    names.any(|name| name.trim_end_matches(".service") == component::etcd::NAME)
+    names.any(|name| {
+        component::named(name.trim_end_matches(".service"))
+            .is_some_and(|one| one.dialect == Dialect::Zap)
+    })
 }
 
 /// A program reads its flags before it logs anything.
