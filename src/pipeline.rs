@@ -35,8 +35,10 @@ impl Pipeline {
             .rsplit(['/', '\\'])
             .next()
             .unwrap_or_default();
+        let mut parser = Parser::new(log.input, log.origin, file_name);
+        parser.slower_than = flags.slower_than.unwrap_or(parser.slower_than);
         Pipeline {
-            parser: Parser::new(log.input, log.origin, file_name),
+            parser,
             framer: Framer::new(log.first_place),
             clock: Clock::new(flags, log.file_time),
         }
@@ -45,6 +47,15 @@ impl Pipeline {
     /// Makes each operation keep the text that it was read from.
     pub fn keep_excerpts(&mut self) {
         self.parser.keeps_excerpts = true;
+    }
+
+    /// Makes it hand on the fast requests too, to be counted.
+    pub fn count_load(&mut self) {
+        self.parser.counts_load = true;
+    }
+
+    pub fn has_requests(&self) -> bool {
+        self.parser.has_requests
     }
 
     /// `begins` says where the bytes start, when they do not go on from the last ones.

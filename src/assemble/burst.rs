@@ -124,6 +124,7 @@ impl Bursts {
 
 impl Group {
     fn join(&mut self, observer: &mut impl Observer) {
+        join::twins::absorb(&mut self.operations, self.joined);
         let fresh = &mut self.operations[self.joined..];
         if !fresh.is_empty() {
             join::run(fresh);

@@ -52,8 +52,8 @@ impl Duplicates {
             }
         };
         // Two members may write one line in the same millisecond before they have names.
-        let is_proof =
-            matches!(event.content, Content::Operation(_)) || event.process.instance.is_some();
+        let is_proof = matches!(&event.content, Content::Operation(own) if !own.kind.is_request())
+            || event.process.instance.is_some();
         if is_proof && original.key != event.process.key {
             if self.originals.len() == WRITERS {
                 self.originals.clear();

@@ -65,13 +65,17 @@ impl Default for Assembler {
 
 impl Assembler {
     pub fn push(&mut self, mut event: Event, observer: &mut impl Observer, tally: &mut Tally) {
+        if let Content::Load(load) = &event.content {
+            // Time stands still, as it does in a follower, which counts no load.
+            return observer.served(&event, load);
+        }
         if self.duplicates.is_copy(&mut event) {
             return tally.count_copy();
         }
         let is_own = event.process.membership == Membership::Cluster;
         if event.logged < self.now - LATE {
             match &event.content {
-                Content::Heartbeat => return,
+                Content::Heartbeat | Content::Load(_) => return,
                 _ if is_own => self.step_back(&event, observer, tally),
                 Content::Note(note) if note.is(&BEGIN) => return self.late_start = Some(event),
                 Content::Note(_) | Content::Operation(_) => {}
@@ -83,7 +87,7 @@ impl Assembler {
             self.startups.extend_to(&event);
         }
         match event.content {
-            Content::Heartbeat => {}
+            Content::Heartbeat | Content::Load(_) => {}
             Content::Note(ref note) => {
                 observer.noted(&event, note);
                 self.has_taken_note = is_own && self.startups.note(&event, note, tally);

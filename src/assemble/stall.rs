@@ -1,7 +1,9 @@
 //! A stall is three or more overlapping operations of one process, two of which end together.
 
+mod requests;
+
 use crate::model::component::Component;
-use crate::model::finding::{PlacedOperation, Relation, Stall, top_of};
+use crate::model::finding::{PlacedOperation, Relation, Stall};
 use crate::model::id::Id;
 use crate::model::operation::{OperationKind, Side};
 use crate::model::time::{MILLISECOND, Nanos};
@@ -14,11 +16,48 @@ pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
     if operations.len() < LEAST_OPERATIONS {
         return Vec::new();
     }
-    let is_server = |index: usize| {
-        operations[index]
-            .process
-            .component
-            .is_some_and(Component::serves_api)
+    let mut stalls = without_requests(operations);
+    if operations
+        .iter()
+        .any(|placed| placed.operation.kind.is_request())
+    {
+        requests::add(&mut stalls, operations);
+        stalls
+            .iter_mut()
+            .for_each(|stall| sort_members(stall, operations));
+    }
+    stalls.sort_by_key(|stall| stall.start);
+    stalls
+}
+
+fn is_server(placed: &PlacedOperation) -> bool {
+    placed.process.component.is_some_and(Component::serves_api)
+}
+
+/// The top of the tree that holds `operations[index]`, had there been no audit log or httplog.
+fn top_of(operations: &[PlacedOperation], mut index: usize) -> usize {
+    while let Relation::Nested(join) = operations[index].relation
+        && !operations[join.parent_of(index)]
+            .operation
+            .kind
+            .is_request()
+    {
+        index = join.parent_of(index);
+    }
+    index
+}
+
+fn sort_members(stall: &mut Stall, operations: &[PlacedOperation]) {
+    (stall.members).sort_unstable_by_key(|&index| (operations[index].start, operations[index].id));
+    stall.members.dedup();
+}
+
+fn without_requests(operations: &[PlacedOperation]) -> Vec<Stall> {
+    let is_top = |index: usize| {
+        let placed = &operations[index];
+        placed.relation != Relation::Absorbed
+            && !placed.operation.kind.is_request()
+            && top_of(operations, index) == index
     };
     let mut of_servers = Vec::new();
     let mut stalls = Vec::new();
@@ -37,7 +76,7 @@ pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
             end,
             members,
         };
-        if is_server(group[0]) {
+        if is_server(&operations[group[0]]) {
             of_servers.push(stall)
         } else {
             stalls.push(stall)
@@ -59,7 +98,7 @@ pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
     for (index, placed) in operations
         .iter()
         .enumerate()
-        .filter(|(index, placed)| placed.is_top() && is_server(*index))
+        .filter(|(index, placed)| is_top(*index) && is_server(placed))
     {
         let after = of_servers.partition_point(|stall| stall.start <= placed.start);
         if let Some(stall) = of_servers[..after]
@@ -73,13 +112,9 @@ pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
     stalls.append(&mut of_servers);
     stalls.retain(|stall| !stall.members.is_empty());
     for stall in &mut stalls {
-        stall
-            .members
-            .sort_unstable_by_key(|&index| (operations[index].start, operations[index].id));
-        stall.members.dedup();
+        sort_members(stall, operations);
         stall.id = Id::of("stall").id(operations[stall.members[0]].id).finish();
     }
-    stalls.sort_by_key(|stall| stall.start);
     stalls
 }
 
@@ -87,19 +122,29 @@ pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
 fn groups(operations: &[PlacedOperation]) -> Vec<Vec<usize>> {
     let counts = |(index, placed): (usize, &PlacedOperation)| match placed.relation {
         Relation::Absorbed => None,
-        _ if placed.is_long_running => None,
+        _ if placed.is_long_running || placed.operation.kind.is_request() => None,
         // A storage block and its request are one operation, logged in two parts.
         Relation::Nested(_) if placed.operation.kind.side() == Side::Kubernetes => None,
         _ => (placed.operation.kind != OperationKind::Fragment).then_some(index),
     };
     let mut order: Vec<usize> = operations.iter().enumerate().filter_map(counts).collect();
     order.sort_unstable_by_key(|&index| (operations[index].process.key, operations[index].start));
+    overlapping(operations, &order, |before, next| {
+        before.process.key == next.process.key
+    })
+}
 
+/// The runs of `order` that meet the rule. `is_alike` says whether two may be in one run.
+fn overlapping(
+    operations: &[PlacedOperation],
+    order: &[usize],
+    is_alike: fn(&PlacedOperation, &PlacedOperation) -> bool,
+) -> Vec<Vec<usize>> {
     let mut reached = Nanos::MIN;
     let together = |before: &usize, next: &usize| {
         let (before, next) = (&operations[*before], &operations[*next]);
         reached = reached.max(before.end());
-        let joins = before.process.key == next.process.key && next.start <= reached + GAP;
+        let joins = is_alike(before, next) && next.start <= reached + GAP;
         if !joins {
             reached = Nanos::MIN;
         }

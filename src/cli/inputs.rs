@@ -3,6 +3,7 @@
 mod runs;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use self::runs::FleetArgs;
 use super::filter::FilterArgs;
@@ -36,6 +37,10 @@ pub(super) struct ReadingArgs {
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     timezone: Option<String>,
 
+    /// Draw a request from the audit log or httplog if it took at least this long [default: 500ms]
+    #[arg(long, value_name = "DURATION", value_parser = parse_threshold)]
+    slower_than: Option<Duration>,
+
     /// Exit 1 if any damage was stepped over
     #[arg(long)]
     pub strict: bool,
@@ -44,6 +49,9 @@ pub(super) struct ReadingArgs {
 impl ReadingArgs {
     pub fn replay(&self, paths: &[PathBuf]) -> Result<Replay, Error> {
         let mut replay = Replay::new(paths);
+        if let Some(least) = self.slower_than {
+            replay = replay.slower_than(least);
+        }
         if let Some(year) = self.year {
             replay = replay.year(year)?;
         }
@@ -79,4 +87,8 @@ impl InputArgs {
         };
         Ok(runs.into_iter().map(named).collect())
     }
+}
+
+fn parse_threshold(text: &str) -> Result<Duration, &'static str> {
+    super::destination::parse_duration(text).ok_or("expected a duration such as 200ms or 2s")
 }

@@ -21,7 +21,7 @@ pub(super) struct Extent {
 #[derive(Clone, Copy, Default)]
 struct Newest {
     event: Option<Nanos>,
-    /// A request is sent at once. Any other operation may wait for its request.
+    /// A request's block is sent at once. Any other operation may wait for the join.
     joinable: Option<Nanos>,
 }
 
@@ -43,7 +43,8 @@ impl Extent {
     pub fn add_event(&mut self, event: &Event) {
         let (newest, logged) = (&mut self.all_files, Some(event.logged));
         newest.event = newest.event.max(logged);
-        if matches!(&event.content, Content::Operation(own) if own.url().is_none()) {
+        if matches!(&event.content, Content::Operation(own) if own.url().is_none() || own.kind.is_request())
+        {
             newest.joinable = newest.joinable.max(logged);
         }
         if self.earlier_records > 0 {

@@ -26,7 +26,7 @@ use crate::model::origin::Origin;
 use crate::model::saved::proto::{self, Checkpoint, Overlap};
 use crate::model::time::{Nanos, SECOND};
 use crate::parse::clock::{SharedEvidence, TimeFlags};
-use crate::replay::copies;
+use crate::replay::{copies, twins};
 
 /// How long an event waits for earlier ones that another log has yet to write.
 pub(super) const HOLD: Nanos = 2 * SECOND;
@@ -328,7 +328,7 @@ impl<S: SpanSink> Merge<S> {
             return false;
         };
         let Queued {
-            event,
+            mut event,
             written,
             recalled_since,
         } = queued;
@@ -337,6 +337,9 @@ impl<S: SpanSink> Merge<S> {
         if logs.any(|log| copies::is_outdone(&event, name.as_deref(), log.events())) {
             self.accounts.tally.count_copy();
             return true;
+        }
+        for log in self.logs.values_mut() {
+            twins::take_status(&mut event, log.events());
         }
         self.accounts.add_event(&event);
         let (logged, before) = (event.logged, self.assembler.now());

@@ -27,7 +27,7 @@ fn leading<'a, T: Deserialize<'a>>(text: &'a str) -> Result<(T, usize), usize> {
 }
 
 /// The quoted string at the start of `text`, with its length.
-pub(super) fn leading_string(text: &str) -> Option<(Cow<'_, str>, usize)> {
+pub(crate) fn leading_string(text: &str) -> Option<(Cow<'_, str>, usize)> {
     leading::<Text<'_>>(text)
         .ok()
         .map(|(string, length)| (string.0, length))

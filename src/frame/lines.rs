@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::flattened;
-use crate::model::limits::RECORD_BYTES;
+use super::{audit, flattened};
+use crate::model::limits::{AUDIT_EVENT_BYTES, RECORD_BYTES};
 
 /// Input is taken in slices of this size, so that a limit means the same for any chunking.
 const SLICE_BYTES: usize = 64 << 10;
@@ -27,6 +27,8 @@ pub(super) struct Lines {
     unfinished: Vec<u8>,
     /// The rest of an oversized record is being passed over.
     skipping: bool,
+    /// The line holds an audit event, whose body must not be cut up and taken for records.
+    is_audit: bool,
 }
 
 impl Lines {
@@ -55,7 +57,9 @@ impl Lines {
         if self.is_empty() {
             return;
         }
-        if std::mem::take(&mut self.skipping) {
+        if std::mem::take(&mut self.is_audit) && std::mem::take(&mut self.skipping) {
+            self.unfinished.clear();
+        } else if std::mem::take(&mut self.skipping) {
             let resume = record_starts(&self.unfinished, 0).next();
             self.unfinished
                 .drain(..resume.unwrap_or(self.unfinished.len()));
@@ -72,6 +76,10 @@ impl Lines {
     }
 
     fn shorten(&mut self, emit: &mut impl FnMut(Piece<'_>)) {
+        self.is_audit = self.is_audit || audit::mention(&self.unfinished).is_some();
+        if self.is_audit {
+            return self.shorten_audit(emit);
+        }
         let first = record_starts(&self.unfinished, 0).next();
         if let (true, Some(first)) = (self.skipping, first) {
             self.skipping = false;
@@ -105,6 +113,29 @@ impl Lines {
                 }
                 self.unfinished
                     .drain(..self.unfinished.len().saturating_sub(OVERLAP_BYTES));
+            }
+        }
+    }
+
+    fn shorten_audit(&mut self, emit: &mut impl FnMut(Piece<'_>)) {
+        if !self.skipping && self.unfinished.len() <= AUDIT_EVENT_BYTES {
+            return;
+        }
+        // A flattened log has whole events before the last one.
+        match memchr::memmem::rfind(&self.unfinished, audit::HEAD.as_bytes()) {
+            Some(last) if last > 0 && !self.skipping => {
+                let text = &clean(&self.unfinished[..last]);
+                emit(Piece::Text {
+                    text,
+                    ends_line: false,
+                });
+                self.unfinished.drain(..last);
+            }
+            _ => {
+                if !std::mem::replace(&mut self.skipping, true) {
+                    emit(Piece::Oversized);
+                }
+                self.unfinished.clear();
             }
         }
     }

@@ -2,6 +2,7 @@
 //! it means.
 
 mod anchor;
+mod audit;
 mod cell;
 mod envelope;
 mod flattened;
@@ -23,7 +24,9 @@ mod unwrapper;
 mod wrapper;
 
 pub(crate) use anchor::KlogHeader;
+pub(crate) use audit::{AuditEvent, mention as audit_mention};
 pub(crate) use framer::Framer;
+pub(crate) use json::leading_string;
 pub(crate) use lines::clean;
 pub(crate) use plain::Plain;
 pub(crate) use scan::{Frame, Structured};

@@ -54,6 +54,7 @@ impl Repeats {
                 written,
                 ..
             }) => (hasher.hash_one((written, stamp.reading())), true),
+            Frame::Audit(_) => return false,
             _ if self.usual == 0 => {
                 *self = Repeats::default();
                 return false;

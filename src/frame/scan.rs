@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::anchor::{self, Anchor, Kind, KlogHeader};
+use super::audit::AuditEvent;
 use super::json::{self, Object};
+use crate::model::tally::Problem;
 use crate::model::time::{SECOND, Stamp};
 
 pub(crate) enum Frame<'a> {
@@ -23,9 +25,11 @@ pub(crate) enum Frame<'a> {
     },
     /// A record of zap, in JSON or etcd's console format, or of capnslog.
     Structured(Structured<'a>),
+    Audit(&'a AuditEvent<'a>),
     /// Text in which no record was found.
     Loose(&'a str),
-    Oversized,
+    /// A record that is lost, and why.
+    Unusable(Problem),
 }
 
 impl<'a> Frame<'a> {
@@ -36,7 +40,8 @@ impl<'a> Frame<'a> {
                 written
             }
             Frame::Structured(record) => record.written,
-            Frame::Oversized => "",
+            // An audit event may hold Secrets.
+            Frame::Audit(_) | Frame::Unusable(_) => "",
         }
     }
 }

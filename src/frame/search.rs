@@ -5,14 +5,17 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::value::RawValue;
 
+use super::audit::AuditEvent;
 use super::envelope::Envelope;
 use super::json::{self, Object};
 
 const DEPTH: usize = 12;
 
 /// An object with one of these only quotes a log: a pod's status, an event, or a span.
-pub(crate) const QUOTING_KEYS: [&str; 6] = [
+pub(crate) const QUOTING_KEYS: [&str; 8] = [
     "auditID",
+    "AuditId",
+    "protoPayload",
     "containerStatuses",
     "involvedObject",
     "lastState",
@@ -43,8 +46,7 @@ fn in_object(object: &Object<'_>, depth: usize, lines: &mut String) {
 
 fn in_value(raw: &str, depth: usize, lines: &mut String) {
     static RECORD: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"(?-u)[IWEF]\d{4} \d\d:\d\d:|Trace\[\d+\]:|"msg\\*" ?:|\d [A-Z] \| |\.go:\d+\\t"#;
+        let pattern = r#"(?-u)[IWEF]\d{4} \d\d:\d\d:|Trace\[\d+\]:|"msg\\*" ?:|\d [A-Z] \| |\.go:\d+\\t|auditID"#;
         Regex::new(pattern).expect("a valid pattern")
     });
     if depth == 0 || !RECORD.is_match(raw) {
@@ -55,7 +57,7 @@ fn in_value(raw: &str, depth: usize, lines: &mut String) {
     } else if let Ok((object, _)) = Object::leading(raw) {
         // An entry is handed on whole, to keep its own stamp and writer.
         let is_entry = object.raw("msg").is_some() || Envelope::open(&object).is_some();
-        if is_entry && !quotes_logs(&object) {
+        if is_entry && !quotes_logs(&object) || AuditEvent::of(&object).is_some() {
             lines.extend([raw, "\n"]);
         } else {
             in_object(&object, depth - 1, lines);

@@ -1,5 +1,6 @@
 //! When a line was written, for putting an export in order before it is read.
 
+use super::audit::AuditEvent;
 use super::envelope::Envelope;
 use super::json::Object;
 use super::{anchor, lines, search, stamps};
@@ -21,6 +22,11 @@ fn first_stamp(line: &str, depth: usize) -> Option<Stamp> {
         anchor::Kind::Trace(_) => None,
         anchor::Kind::Brace => {
             let (object, _) = Object::leading(&line[first?.start..]).ok()?;
+            if let Some(event) = AuditEvent::of(&object) {
+                return event
+                    .end()
+                    .map(|time| Stamp::Instant { time, offset: None });
+            }
             let envelope = Envelope::open(&object);
             let own = envelope.as_ref().and_then(Envelope::stamp);
             own.or_else(|| object.stamp()).or_else(|| {

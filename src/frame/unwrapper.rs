@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::audit::AuditEvent;
 use super::envelope::{Envelope, Part};
 use super::json::Object;
 use super::lines::{self, Lines, Piece};
@@ -10,7 +11,7 @@ use super::wrapper::Wrapper;
 use super::{anchor, cell, flattened, search, stamps};
 use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
 use crate::model::origin::Place;
-use crate::model::tally::Tally;
+use crate::model::tally::{Problem, Tally};
 use crate::model::time::Stamp;
 
 pub(crate) trait FrameSink {
@@ -39,7 +40,11 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             Piece::Text { text, .. } if depth <= WRAPPER_DEPTH => {
                 self.line(text.trim_end_matches('\r'), wrapper, depth);
             }
-            _ => self.sink.frame(Frame::Oversized, &wrapper, self.place),
+            _ => self.sink.frame(
+                Frame::Unusable(Problem::OversizedRecord),
+                &wrapper,
+                self.place,
+            ),
         }
     }
 
@@ -48,7 +53,13 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         if is_bare && let Some(frame) = scan::lone_record(text) {
             return self.sink.frame(frame, &wrapper, self.place);
         }
+        if let Some(event) = AuditEvent::compact(text) {
+            return self.sink.frame(Frame::Audit(&event), &wrapper, self.place);
+        }
         if !is_bare && (self.cri(text, wrapper, depth) || self.cell(text, wrapper, depth)) {
+            return;
+        }
+        if self.audit_line(text, wrapper, depth) {
             return;
         }
         let has_etcd_text = !is_bare && anchor::etcd_heads(text).next().is_some();
@@ -153,7 +164,13 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     }
 
     /// False if the line has several records and `only_one` was wanted.
-    fn records(&mut self, text: &str, only_one: bool, outer: Wrapper<'_>, depth: usize) -> bool {
+    pub fn records(
+        &mut self,
+        text: &str,
+        only_one: bool,
+        outer: Wrapper<'_>,
+        depth: usize,
+    ) -> bool {
         let mut is_first = true;
         let mut wrapper = outer;
         scan::scan(text, only_one, &mut |prefix, found| {
@@ -180,13 +197,23 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     }
 
     /// False if it is no record, and neither holds nor quotes one.
-    fn object(
+    pub fn object(
         &mut self,
         object: Object<'_>,
         written: &str,
         outer: Wrapper<'_>,
         depth: usize,
     ) -> bool {
+        if let Some(event) = AuditEvent::of(&object) {
+            self.sink.frame(Frame::Audit(&event), &outer, self.place);
+            return true;
+        }
+        if let Some(events) = AuditEvent::list(&object) {
+            events
+                .iter()
+                .for_each(|event| self.message(event, outer, depth + 1));
+            return true;
+        }
         let message = object.text("msg");
         if let Some(message) = message.as_deref().filter(|message| is_bare(message)) {
             let stamp = object.stamp().or(outer.stamp);
@@ -245,7 +272,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     }
 
     /// The content of an envelope or a quoted string, which may be several lines.
-    fn message(&mut self, message: &str, wrapper: Wrapper<'_>, depth: usize) {
+    pub fn message(&mut self, message: &str, wrapper: Wrapper<'_>, depth: usize) {
         for line in message.lines() {
             self.piece(
                 Piece::Text {
@@ -260,7 +287,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
 }
 
 /// Whether the line begins with its record, as most do. That saves looking for wrappers.
-fn is_bare(text: &str) -> bool {
+pub(super) fn is_bare(text: &str) -> bool {
     match text.as_bytes() {
         [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..] | [b'{', b'"', ..] => true,
         bytes => bytes.starts_with(b"Trace["),

@@ -2,6 +2,7 @@
 
 use crate::model::operation::{NodeKind, Operation, OperationKind, Side};
 use crate::model::process::Process;
+use crate::model::request::STATUS;
 use crate::model::span::{Attributes, Resource, Value};
 
 pub(super) const KIND: &str = "retrace.kind";
@@ -12,6 +13,8 @@ pub(crate) fn of_node(operation: &Operation, index: usize) -> Attributes<'_> {
     let kind = match (node.kind, operation.kind) {
         (NodeKind::Step, _) => "step",
         (NodeKind::Nested, _) => "nested",
+        (NodeKind::Part, _) => "part",
+        (_, OperationKind::Audit | OperationKind::Httplog) => "request",
         (_, OperationKind::Block | OperationKind::EtcdTrace) => "trace",
         (_, OperationKind::Fragment) => "fragment",
         (_, OperationKind::EtcdCall | OperationKind::EtcdApply) => "warning",
@@ -39,10 +42,17 @@ pub(crate) fn of_node(operation: &Operation, index: usize) -> Attributes<'_> {
             ("db.operation.name", verb.trim_end_matches(" etcd3").into()),
         ]);
     }
+    // For a 5xx, the convention asks for the status itself.
+    let class = |error| {
+        operation
+            .field(index, STATUS)
+            .filter(|status| *status == error)
+            .unwrap_or_else(|| error_type(error))
+    };
     attributes.extend(
         operation
             .error(index)
-            .map(|error| ("error.type", error_type(error).into())),
+            .map(|error| ("error.type", class(error).into())),
     );
     for (key, value) in operation.fields(index) {
         if !key.is_empty()

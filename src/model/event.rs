@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::id::Id;
+use super::load::Load;
 use super::marker::Note;
 use super::operation::Operation;
 use super::origin::Position;
@@ -13,6 +14,7 @@ use super::time::{Nanos, Stamp};
 pub(crate) enum Content {
     Operation(Box<Operation>),
     Note(Note),
+    Load(Box<Load>),
     /// The process wrote something, which shows how far its log reaches.
     Heartbeat,
 }
@@ -22,6 +24,7 @@ impl Content {
         match self {
             Content::Operation(operation) => operation.text_bytes(),
             Content::Note(note) => note.subject.len() + note.detail.len(),
+            Content::Load(load) => load.text_bytes(),
             Content::Heartbeat => 0,
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::component::Component;
 use super::event::Event;
 use super::id::Id;
+use super::load::Load;
 use super::marker::Note;
 use super::operation::{Operation, Timing};
 use super::origin::Position;
@@ -32,7 +33,7 @@ pub(crate) struct PlacedOperation {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Relation {
     Alone,
-    /// A warning that another record already describes.
+    /// A warning or a request that another record already describes.
     Absorbed,
     Nested(Join),
     /// It served an operation but ended after it.
@@ -62,6 +63,11 @@ impl Join {
 impl PlacedOperation {
     pub fn end(&self) -> Nanos {
         self.start + self.operation.duration()
+    }
+
+    /// Whether it counts among the slow operations, in rankings and in shares of time.
+    pub fn is_ranked(&self) -> bool {
+        !self.is_long_running && !self.operation.is_health_check()
     }
 
     /// Whether it is drawn, and under no other operation.
@@ -275,6 +281,8 @@ pub(crate) trait Observer {
     }
     /// An ordinary line that means something, before it becomes part of a finding.
     fn noted(&mut self, _event: &Event, _note: &Note) {}
+    /// Requests of any speed. They come before the stall that they may explain.
+    fn served(&mut self, _event: &Event, _load: &Load) {}
     fn arrived(&mut self, _operation: &PlacedOperation) {}
     fn joined(&mut self, _operations: &[PlacedOperation]) {}
     /// `window_open` says that a boot window which may contain it is still to come.
@@ -303,6 +311,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn noted(&mut self, event: &Event, note: &Note) {
         self.0.noted(event, note);
         self.1.noted(event, note);
+    }
+
+    fn served(&mut self, event: &Event, load: &Load) {
+        self.0.served(event, load);
+        self.1.served(event, load);
     }
 
     fn arrived(&mut self, operation: &PlacedOperation) {

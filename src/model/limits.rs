@@ -2,6 +2,10 @@
 
 /// Bytes in one record. A line may be any length if it splits into records.
 pub(crate) const RECORD_BYTES: usize = 1 << 20;
+/// Bytes in an audit event, which may hold an object of 3 MiB twice.
+pub(crate) const AUDIT_EVENT_BYTES: usize = 8 << 20;
+/// The apiserver's own threshold for a block, and the default of `--slower-than`.
+pub(crate) const SLOW_REQUEST: super::time::Nanos = 500 * super::time::MILLISECOND;
 /// Wrappers around one record, such as CRI inside a Loki export.
 pub(crate) const WRAPPER_DEPTH: usize = 4;
 /// Container streams of one input that are halfway through a line.

@@ -8,6 +8,7 @@ pub(crate) mod finding;
 pub(crate) mod harmless;
 pub(crate) mod id;
 pub(crate) mod limits;
+pub(crate) mod load;
 pub(crate) mod marker;
 pub(crate) mod operation;
 pub(crate) mod origin;
@@ -22,3 +23,4 @@ pub(crate) mod tally;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod time;
+pub(crate) mod twin;

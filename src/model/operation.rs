@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::excerpt::Excerpt;
 use super::limits::{VALUE_BYTES, clip};
+use super::request::STATUS;
 use super::time::Nanos;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,10 @@ pub(crate) enum OperationKind {
     EtcdCall,
     /// etcd's `apply request took too long`, which for a write leaves out the wait for raft.
     EtcdApply,
+    /// A request from the audit log.
+    Audit,
+    /// A request from an httplog line.
+    Httplog,
 }
 
 /// Which end of a storage call logged an operation.
@@ -26,10 +31,15 @@ pub(crate) enum Side {
 }
 
 impl OperationKind {
+    /// Whether it is drawn as a span of kind `request`.
+    pub fn is_request(self) -> bool {
+        matches!(self, OperationKind::Audit | OperationKind::Httplog)
+    }
+
     pub fn side(self) -> Side {
         use OperationKind::*;
         match self {
-            Block | Fragment => Side::Kubernetes,
+            Block | Fragment | Audit | Httplog => Side::Kubernetes,
             EtcdTrace | EtcdCall | EtcdApply => Side::Etcd,
         }
     }
@@ -40,6 +50,8 @@ pub(crate) enum NodeKind {
     Root,
     Nested,
     Step,
+    /// A length with no start of its own, from a latency annotation.
+    Part,
 }
 
 /// How far the times of a span can be trusted.
@@ -208,18 +220,22 @@ impl Operation {
 
     /// Gives the root those fields of `other`'s root that it lacks.
     pub fn enrich(&mut self, other: &Operation) {
+        self.add_fields(other.fields(0));
+        self.excerpts.extend_from_slice(&other.excerpts);
+    }
+
+    pub fn add_fields<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, &'a str)>) {
         let own = self.nodes[0].fields.clone();
         let first = self.fields.len() as u32;
         self.fields
             .extend_from_within(own.start as usize..own.end as usize);
-        for (key, value) in other.fields(0) {
+        for (key, value) in fields {
             let repeats_range = key == "key" && self.field(0, "range_begin").is_some();
             if self.field(0, key).is_none() && !repeats_range {
                 self.store_field(key, value);
             }
         }
         self.nodes[0].fields = first..self.fields.len() as u32;
-        self.excerpts.extend_from_slice(&other.excerpts);
     }
 
     pub fn duration(&self) -> Nanos {
@@ -255,6 +271,10 @@ impl Operation {
         self.field(node, "err")
             .or_else(|| self.field(node, "error"))
             .or_else(named_failed)
+            .or_else(|| {
+                self.field(node, STATUS)
+                    .filter(|status| status.starts_with('5'))
+            })
     }
 
     /// The label without the subject that blocks up to Kubernetes 1.15 carry in it.

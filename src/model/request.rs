@@ -2,10 +2,12 @@
 
 use super::component::Tier;
 use super::finding::PlacedOperation;
-use super::operation::{Node, Operation, OperationKind, Timing};
+use super::operation::{Node, NodeKind, Operation, OperationKind, Timing};
 use super::time::SECOND;
 
 const NAME_BYTES: usize = 80;
+
+pub(crate) const STATUS: &str = "http.response.status_code";
 
 /// The parts of `/apis/GROUP/VERSION/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +20,14 @@ pub(crate) struct ApiPath<'a> {
 }
 
 impl<'a> ApiPath<'a> {
+    /// Whether a request for it lasts as long as its client likes.
+    pub fn is_stream(self) -> bool {
+        self.resource == "watch"
+            || self
+                .subresource
+                .is_some_and(|name| names_channel(name.as_bytes()))
+    }
+
     pub fn parse(url: &'a str) -> Option<ApiPath<'a>> {
         let mut parts = url.split('/').filter(|part| !part.is_empty());
         let group = match parts.next()? {
@@ -96,9 +106,38 @@ impl Operation {
 
     /// The program that made the request, such as `kubelet`.
     pub fn client(&self) -> Option<&str> {
-        let agent = self.field(0, "user-agent")?;
-        let end = agent.bytes().position(|byte| matches!(byte, b'/' | b' '));
-        Some(&agent[..end.unwrap_or(agent.len())])
+        self.field(0, "user-agent").map(program_of)
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.field(0, STATUS)?.parse().ok()
+    }
+
+    /// Whether it is a request with no block for `/readyz` or the like. Those are slow in every
+    /// stall and every boot.
+    pub fn is_health_check(&self) -> bool {
+        self.kind.is_request() && self.url().is_some_and(is_health_check)
+    }
+
+    /// All that a block takes from another record of its request.
+    pub fn take_status(&mut self, twin: &Operation) {
+        self.add_fields(twin.field(0, STATUS).map(|status| (STATUS, status)));
+        self.excerpts.extend_from_slice(&twin.excerpts);
+    }
+
+    /// A request takes what it lacks from another record of it, and the fuller set of parts.
+    pub fn take_parts(&mut self, twin: &Operation) {
+        self.enrich(twin);
+        if twin.nodes.len() > self.nodes.len() {
+            self.nodes.truncate(1);
+            let whole = self.duration();
+            for (index, part) in twin.nodes.iter().enumerate().skip(1) {
+                let own = self.push(NodeKind::Part, twin.label(index), []);
+                let end = part.end.min(whole);
+                (own.start, own.end) = ((part.start - (part.end - end)).max(0), end);
+                (own.parent, own.timing) = (part.parent, part.timing);
+            }
+        }
     }
 
     /// The span name, such as `List pods`. It never holds a URL or an object's name.
@@ -128,6 +167,18 @@ pub(crate) fn client_of(placed: &PlacedOperation) -> Option<&str> {
         (None, Some(Tier::Api)) => Some("(internal)"),
         (None, _) => Some(&placed.process.service),
     }
+}
+
+/// The `kubelet` of `kubelet/v1.29.4 (linux/amd64)`.
+pub(crate) fn program_of(user_agent: &str) -> &str {
+    let end = user_agent
+        .bytes()
+        .position(|byte| matches!(byte, b'/' | b' '));
+    &user_agent[..end.unwrap_or(user_agent.len())]
+}
+
+pub(crate) fn is_health_check(path: &str) -> bool {
+    matches!(path.split('/').nth(1), Some("readyz" | "livez" | "healthz"))
 }
 
 fn names_channel(subresource: &[u8]) -> bool {

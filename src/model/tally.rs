@@ -22,6 +22,7 @@ pub(crate) enum Problem {
     UnknownTime,
     OversizedRecord,
     MixedMembers,
+    LegacyAudit,
     OutOfOrder,
     MissingBootStart,
     QueueFull,
@@ -51,7 +52,7 @@ impl Problem {
         use Problem::*;
         match self {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
-            | UnknownTime | OversizedRecord | MixedMembers => true,
+            | UnknownTime | OversizedRecord | LegacyAudit | MixedMembers => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | TraceFull
             | CheckpointFull | StartupFull | NodeApart | ClockSkew | Unrelated => false,
         }
@@ -88,6 +89,10 @@ impl Problem {
             Problem::MixedMembers => (
                 "mixed_members",
                 "line of another etcd member, in a log with no prefix: the members' boots cannot be told apart, and their times may be wrong. Give each member's log as a file of its own",
+            ),
+            Problem::LegacyAudit => (
+                "legacy_audit",
+                "audit event in the legacy format, which has no end time: dropped. Start the apiserver with --audit-log-format=json",
             ),
             Problem::OutOfOrder => (
                 "out_of_order",

@@ -21,6 +21,7 @@ use crate::model::time::{DAY, HOUR, MINUTE, Nanos, SECOND, Stamp};
 pub(crate) struct TimeFlags {
     pub year: Option<i16>,
     pub zone: Option<TimeZone>,
+    pub slower_than: Option<Nanos>,
 }
 
 pub(crate) struct Clock {
@@ -54,7 +55,7 @@ impl Clock {
         self.calendar.look_ahead(records, shared, tally);
         records.retain_mut(|record| {
             let is_dated = self.calendar.give_dates(record, tally).is_some();
-            if !is_dated && record.entry.content != Content::Heartbeat {
+            if !is_dated && !matches!(record.entry.content, Content::Heartbeat | Content::Load(_)) {
                 tally.used -= 1;
                 tally.drop_record(Problem::UnknownTime, &record.entry.position);
             } else if let Content::Operation(operation) = &record.entry.content
@@ -90,7 +91,11 @@ impl Clock {
         let entry = record.entry;
         let is_local = matches!(entry.started, Stamp::Wall(_));
         let (mut logged, mut started) = (instant(entry.logged), instant(entry.started));
-        if let Content::Operation(operation) = &entry.content {
+        if let Content::Operation(operation) = &entry.content
+            && operation.kind.is_request()
+        {
+            started = logged - operation.duration();
+        } else if let Content::Operation(operation) = &entry.content {
             // It is logged as it ends, and a stamp with no year could not be moved back.
             if operation.kind == OperationKind::EtcdApply && started == logged {
                 started -= operation.duration();

@@ -18,6 +18,7 @@ mod notes;
 mod open_blocks;
 mod open_end;
 mod plain;
+pub(crate) mod served;
 mod structured;
 mod unrelated;
 mod writer;
@@ -34,15 +35,16 @@ use line_records::LineRecords;
 use line_table::{LineTable, Match};
 use naming::Evidence;
 use open_blocks::{OpenBlock, OpenBlocks, Output};
+use served::Httplog;
 use writer::{Writer, WriterKey, Writers};
 
 use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
 use crate::model::component::Dialect;
 use crate::model::event::Record;
-use crate::model::limits::clip;
+use crate::model::limits::{SLOW_REQUEST, clip};
 use crate::model::origin::{Origin, Place};
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::Stamp;
+use crate::model::time::{Nanos, Stamp};
 
 /// The parsing state of one input.
 pub(crate) struct Parser {
@@ -54,6 +56,12 @@ pub(crate) struct Parser {
     on_line: LineRecords,
     /// Whether each operation keeps the text that it was read from.
     pub keeps_excerpts: bool,
+    /// A request with no block becomes an operation if it took this long.
+    pub slower_than: Nanos,
+    /// Whether requests of any speed are handed on, to be counted.
+    pub counts_load: bool,
+    /// Whether an audit event or an httplog line has been read.
+    pub has_requests: bool,
     pub records: Vec<Record>,
 }
 
@@ -73,6 +81,9 @@ impl Parser {
             section: 0,
             on_line: LineRecords::default(),
             keeps_excerpts: false,
+            slower_than: SLOW_REQUEST,
+            counts_load: false,
+            has_requests: false,
             records: Vec::new(),
         }
     }
@@ -114,9 +125,8 @@ impl FrameSink for Parsing<'_> {
             Frame::Structured(record) if record.is_cut => self.cut_record(&record, context),
             Frame::Structured(record) => self.structured(&record, context),
             Frame::Loose(text) => self.loose(text, context),
-            Frame::Oversized => self
-                .tally
-                .drop_record(Problem::OversizedRecord, &context.position()),
+            Frame::Audit(event) => self.audit(event, context),
+            Frame::Unusable(problem) => self.tally.drop_record(problem, &context.position()),
         }
     }
 
@@ -140,6 +150,14 @@ impl Parsing<'_> {
                     written: None,
                     ..context
                 },
+            );
+        }
+        if let Some(line) = Httplog::of_text(header, message) {
+            return self.httplog(
+                &line,
+                Stamp::Yearless(header.stamp),
+                Some(header.pid),
+                context,
             );
         }
         let mut found = if header.is_fatal {

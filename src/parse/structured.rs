@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::context::Context;
 use super::line_table::LineTable;
 use super::naming::Evidence;
+use super::served::Httplog;
 use super::{Parsing, block, etcd};
 use crate::frame::Structured;
 use crate::model::component::Dialect;
@@ -55,6 +56,9 @@ impl Parsing<'_> {
             && let Some(parsed) = etcd::operation(record)
         {
             return self.etcd_operation(parsed, stamp, context);
+        }
+        if let Some(line) = Httplog::of_json(record) {
+            return self.httplog(&line, stamp, None, context);
         }
         let table = LineTable::of(format);
         let candidate = table.candidate(&record.message);

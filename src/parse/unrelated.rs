@@ -36,7 +36,7 @@ impl Parser {
                 .clone();
             match (process.membership, content) {
                 (Membership::Cluster, _) | (_, Content::Operation(_)) => true,
-                (_, Content::Heartbeat) => false,
+                (_, Content::Heartbeat | Content::Load(_)) => false,
                 (Membership::Unknown, Content::Note(note)) => {
                     note.component = None;
                     true

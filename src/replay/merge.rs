@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::copies;
 use super::queue::Queue;
+use super::{copies, twins};
 use crate::assemble::Assembler;
 use crate::input::{InputError, Plan, Source, SourceReader};
 use crate::model::finding::Observer;
@@ -92,7 +92,8 @@ impl Log {
             origin: source.origin.clone(),
             file_time: crate::input::file_time(source.modified, now),
         };
-        let (reader, pipeline) = (Some(source.open()), Pipeline::new(identity, flags.clone()));
+        let (reader, mut pipeline) = (Some(source.open()), Pipeline::new(identity, flags.clone()));
+        pipeline.count_load();
         Log {
             name,
             is_named,
@@ -137,7 +138,7 @@ impl Merge<'_> {
         }
         let mut assembler = Assembler::default();
         while let Some(Reverse((_, index))) = next.pop() {
-            if let Some(event) = logs[index].events.pop() {
+            if let Some(mut event) = logs[index].events.pop() {
                 if event.process.membership == Membership::Cluster {
                     let range = &mut self.accounts.time_range;
                     let (first, last) = range.get_or_insert((event.started, event.logged));
@@ -153,6 +154,9 @@ impl Merge<'_> {
                 }) {
                     self.accounts.tally.count_copy();
                 } else {
+                    for log in logs.iter_mut().filter(|log| log.pipeline.has_requests()) {
+                        twins::take_status(&mut event, log.events.iter_mut());
+                    }
                     assembler.push(event, observer, &mut self.accounts.tally);
                 }
             }

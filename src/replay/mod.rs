@@ -7,6 +7,7 @@ mod merge;
 mod queue;
 mod quoter;
 mod reading;
+pub(crate) mod twins;
 
 use std::path::PathBuf;
 
@@ -109,6 +110,14 @@ impl Replay {
         };
         self.time.zone = Some(parsed.map_err(unknown)?);
         Ok(self)
+    }
+
+    /// Sets how long a request in the audit log or in httplog must take to get a span. The default
+    /// is 500 ms.
+    #[must_use]
+    pub fn slower_than(mut self, least: std::time::Duration) -> Replay {
+        self.time.slower_than = Some(least.as_nanos().try_into().unwrap_or(Nanos::MAX));
+        self
     }
 
     /// Sets which trace each span goes in.

@@ -12,6 +12,7 @@ use crate::model::excerpt::Excerpt;
 use crate::model::origin::{Place, Position};
 use crate::model::tally::Tally;
 use crate::parse::line_records::LineRecords;
+use crate::parse::served::quotable;
 
 pub(crate) struct Quoter<'a> {
     replay: &'a Replay,
@@ -109,8 +110,9 @@ impl FrameSink for Search {
                 place: place.clone(),
                 preceding,
             };
-            if self.wanted.remove(&position.to_string()) && !frame.written().is_empty() {
-                self.found.push(Excerpt::new(position, frame.written()));
+            let text = quotable(&frame);
+            if self.wanted.remove(&position.to_string()) && !text.is_empty() {
+                self.found.push(Excerpt::new(position, &text));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::fmt::{Formatter, Result};
 use comfy_table::{CellAlignment, Table};
 
 use crate::model::harmless::{Harmless, shortened};
-use crate::summary::proto::{Bootstrap, Operation, Summary};
+use crate::summary::proto::{Bootstrap, Operation, Summary, Traffic};
 use crate::summary::units::{between, count, duration, moment};
 
 const WIDTH: usize = 100;
@@ -13,6 +13,7 @@ const BAR_WIDTH: usize = 40;
 const BOOTSTRAPS: usize = 5;
 const STARTUPS: usize = 3;
 const STALLS: usize = 10;
+const BUSIEST: usize = 5;
 const OPERATIONS: usize = 5;
 
 pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
@@ -38,6 +39,7 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
         .into_iter()
         .try_for_each(|bootstrap| page.waterfall(f, bootstrap))?;
     page.stalls(f)?;
+    page.load(f)?;
     let audit_id = summary
         .filter
         .as_ref()
@@ -106,6 +108,11 @@ impl Page<'_> {
             count(etcd, "etcd record"),
             count(totals.stalls, "stall"),
         );
+        let blocks = match (totals.blocks, totals.requests) {
+            (_, 0) => blocks,
+            (0, requests) => count(requests, "slow request"),
+            (_, requests) => format!("{blocks}, {}", count(requests, "other slow request")),
+        };
         let length = duration(between(&summary.start, &summary.end));
         let among = summary.filter.as_ref().map_or("in", |_| "kept of");
         writeln!(
@@ -182,20 +189,50 @@ impl Page<'_> {
             _ => writeln!(f, "\nStalls")?,
         }
         let rows = stalls.into_iter().map(|stall| {
-            let caught = [(stall.blocks, "block"), (stall.etcd_records, "etcd record")];
+            let caught = [
+                (stall.blocks, "block"),
+                (stall.requests, "request"),
+                (stall.etcd_records, "etcd record"),
+            ];
             let caught: Vec<_> = caught
                 .into_iter()
                 .filter(|(number, _)| *number > 0)
                 .map(|(number, noun)| count(number, noun))
                 .collect();
+            let before = (stall.load_before.as_ref())
+                .map(|load| format!("\nbefore it, {}", shortened(&load.clause(), 200)));
             [
                 moment(&stall.start),
                 duration(stall.duration_ms),
-                caught.join(", "),
+                caught.join(", ") + &before.unwrap_or_default(),
                 self.line(&stall.line),
             ]
         });
         table(f, rows)
+    }
+
+    fn load(&self, f: &mut Formatter<'_>) -> Result {
+        let Some(load) = &self.summary.load else {
+            return Ok(());
+        };
+        writeln!(f, "\nBusiest, counting requests of any speed")?;
+        let mut table = Table::new();
+        table.load_style(comfy_table::presets::NOTHING);
+        for (title, rows) in [("Client", &load.clients), ("Resource", &load.resources)] {
+            table.add_row([title].into_iter().chain(Traffic::HEADINGS));
+            for row in rows.iter().take(BUSIEST) {
+                table.add_row(
+                    [format!("  {}", shortened(&row.name, 32))]
+                        .into_iter()
+                        .chain(row.cells()),
+                );
+            }
+        }
+        (table.column_iter_mut().skip(1))
+            .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+        table
+            .lines()
+            .try_for_each(|line| writeln!(f, " {}", line.trim_end()))
     }
 
     fn operation(&self, f: &mut Formatter<'_>, operation: &Operation) -> Result {
@@ -214,6 +251,10 @@ impl Page<'_> {
             shortened(&client, 60),
             shortened(&operation.target, 120)
         )?;
+        let status = operation
+            .status
+            .map(|status| format!(", status {status}"))
+            .unwrap_or_default();
         let word = if operation.service == "etcd" {
             "trace"
         } else {
@@ -225,11 +266,16 @@ impl Page<'_> {
             .unwrap_or_default();
         writeln!(
             f,
-            "  {}, {}{number}",
+            "  {}, {}{number}{status}",
             moment(&operation.start),
             self.line(&operation.line)
         )?;
-        let parts = operation.parts.iter().map(|part| {
+        // Every request has a few parts of microseconds.
+        let parts = operation
+            .parts
+            .iter()
+            .filter(|part| !operation.is_request || part.duration_ms >= 1.0);
+        let parts = parts.map(|part| {
             let (sign, fill) = match part.timing.as_str() {
                 "upper-bound" => ("≤ ", '░'),
                 "inferred" => ("~ ", '░'),
@@ -265,7 +311,12 @@ impl Page<'_> {
         let is_notable = operation.unlogged_ms >= 0.02 * operation.duration_ms;
         let unlogged = is_notable.then(|| {
             [
-                "(not logged)".to_owned(),
+                if operation.is_request {
+                    "(not measured, storage included)"
+                } else {
+                    "(not logged)"
+                }
+                .to_owned(),
                 duration(operation.unlogged_ms),
                 String::new(),
                 String::new(),

@@ -21,18 +21,25 @@ pub(super) enum Cause {
     /// The handler's step around a write, where no storage call is logged inside it.
     Write,
     GetWait,
+    Queue,
+    Auth,
     OtherSteps,
+    /// The rest of a request with no block. That includes its writes to etcd.
+    Unmeasured,
     Unlogged,
 }
 
-const CAUSES: [(Cause, &str); 8] = [
+const CAUSES: [(Cause, &str); 11] = [
     (Cause::EtcdCommit, "etcd-commit"),
     (Cause::Storage, "storage"),
     (Cause::Webhook, "webhook"),
     (Cause::Write, "write"),
     (Cause::GetWait, "get-wait"),
     (Cause::Response, "response"),
+    (Cause::Queue, "queue"),
+    (Cause::Auth, "auth"),
     (Cause::OtherSteps, "other-steps"),
+    (Cause::Unmeasured, "unmeasured"),
     (Cause::Unlogged, "unlogged"),
 ];
 
@@ -119,6 +126,17 @@ fn cause(operation: &Operation, index: usize, is_top: bool) -> Option<Cause> {
     let (node, name) = (&operation.nodes[index], operation.verb(index));
     let is_etcd = operation.kind.side() == Side::Etcd;
     Some(match (node.kind, name) {
+        (NodeKind::Root, _) if operation.kind.is_request() => Cause::Unmeasured,
+        (NodeKind::Part, _) => match name {
+            "etcd" | "decode-response-object" => Cause::Storage,
+            "mutating-webhook" | "validating-webhook" => Cause::Webhook,
+            "transform-response-object" | "serialize-response-object" | "response-write" => {
+                Cause::Response
+            }
+            "apf-queue-wait" => Cause::Queue,
+            "authentication" | "impersonation" | "authorization" => Cause::Auth,
+            _ => Cause::OtherSteps,
+        },
         (
             NodeKind::Step,
             "process raft request" | "agreement among raft nodes before linearized reading",

@@ -20,7 +20,7 @@ const NEAREST: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Sieve {
-    selection: Selection,
+    pub selection: Selection,
     operations: u64,
     kept_operations: u64,
     has_kept: bool,

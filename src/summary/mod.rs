@@ -6,6 +6,7 @@ mod clock_time;
 mod clusters;
 pub(crate) mod filter;
 mod incidents;
+mod load;
 mod lookup;
 pub(crate) mod ranking;
 pub(crate) mod slowest;
@@ -25,9 +26,11 @@ use ranking::Ranking;
 use slowest::Slowest;
 use units::{milliseconds, rfc3339};
 
+use crate::model::event::Event;
 use crate::model::finding::{
     BootWindow, Burst, Incident, Joined, Observer, PlacedOperation, Relation, Stall,
 };
+use crate::model::load::Load;
 use crate::model::operation::{NodeKind, OperationKind, Side};
 use crate::model::selection::Selection;
 use crate::model::startup::Startup;
@@ -51,6 +54,7 @@ pub(crate) struct Collector {
     kubernetes: SlowTime,
     etcd: SlowTime,
     stall_time: ClockTime,
+    loads: load::Loads,
     incidents: incidents::Digest,
     /// Problems that only the findings show.
     noticed: Tally,
@@ -63,6 +67,10 @@ struct SlowTime {
 }
 
 impl Observer for Collector {
+    fn served(&mut self, event: &Event, load: &Load) {
+        self.loads.add(load, event, &self.kept.selection);
+    }
+
     fn burst(&mut self, burst: &Burst, _: bool) {
         let burst = self.kept.burst(burst);
         let operations = &burst.operations;
@@ -72,7 +80,7 @@ impl Observer for Collector {
         for (index, placed) in operations
             .iter()
             .enumerate()
-            .filter(|(_, placed)| placed.relation != Relation::Absorbed && !placed.is_long_running)
+            .filter(|(_, placed)| placed.relation != Relation::Absorbed && placed.is_ranked())
         {
             if placed.operation.kind.side() == Side::Etcd {
                 self.etcd.attribution.add(placed, std::iter::empty());
@@ -89,7 +97,7 @@ impl Observer for Collector {
         // A stream is not slow, but it is shown to whoever asks for it.
         let is_whole = self.kept.wants_one_request();
         for (index, placed) in operations.iter().enumerate() {
-            if placed.is_top() && (is_whole || !placed.is_long_running) {
+            if placed.is_top() && (is_whole || placed.is_ranked()) {
                 self.slowest
                     .offer(operations, index, joined.under(index), is_whole);
             }
@@ -164,6 +172,10 @@ impl Collector {
             OperationKind::Block => totals.blocks += 1,
             OperationKind::EtcdTrace => totals.etcd_traces += 1,
             OperationKind::EtcdCall | OperationKind::EtcdApply => totals.etcd_warnings += 1,
+            OperationKind::Audit | OperationKind::Httplog => {
+                totals.requests += 1;
+                totals.health_checks += u64::from(placed.operation.is_health_check());
+            }
             OperationKind::Fragment => {}
         }
         for node in &placed.operation.nodes {
@@ -192,19 +204,32 @@ impl Collector {
         let (etcd, blocks): (Vec<_>, Vec<_>) =
             everyone.partition(|&index| operations[index].operation.kind.side() == Side::Etcd);
         let (mut clients, mut resources) = (Ranking::default(), Ranking::default());
-        for placed in members().filter(|placed| placed.operation.kind.side() == Side::Kubernetes) {
+        let requests = members()
+            .filter(|placed| placed.operation.kind.is_request())
+            .count();
+        let is_hit = |placed: &&PlacedOperation| {
+            placed.operation.kind.side() == Side::Kubernetes && !placed.operation.is_health_check()
+        };
+        for placed in members().filter(is_hit) {
             clients.add(ranking::client_of(placed), placed);
             resources.add(placed.operation.resource(), placed);
         }
         let described = proto::Stall {
             start: rfc3339(stall.start),
             duration_ms,
-            blocks: blocks.len() as u32,
+            blocks: (blocks.len() - requests) as u32,
+            requests: requests as u32,
+            load_before: self.loads.before(stall.start),
             etcd_records: etcd.len() as u32,
             clients: clients.top(5),
             resources: resources.top(5),
             line: members()
-                .max_by_key(|placed| placed.operation.duration())
+                .max_by_key(|placed| {
+                    (
+                        !placed.operation.is_health_check(),
+                        placed.operation.duration(),
+                    )
+                })
                 .map(|placed| placed.position.to_string())
                 .unwrap_or_default(),
         };
@@ -253,6 +278,7 @@ impl Collector {
                 })
                 .collect(),
             attribution: side.attribution.shares(),
+            load: self.loads.finish(),
             slowest: self.slowest.into_list(),
             clients: self.clients.top(RANKED),
             resources: self.resources.top(RANKED),

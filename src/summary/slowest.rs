@@ -94,6 +94,8 @@ pub(crate) fn describe(
         unlogged_ms: milliseconds((operation.duration() - union_length(&mut logged)).max(0)),
         omitted_parts: (all_parts - tree.parts.len()) as u64,
         parts: tree.parts,
+        is_request: operation.kind.is_request(),
+        status: operation.status().map(u32::from),
     };
     (described, tree.nodes)
 }

@@ -21,7 +21,13 @@ pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest
     let mut verdict = startup::findings(summary);
     verdict.extend(boot::findings(summary));
     verdict.extend(stalls(summary, &totals));
-    verdict.extend(time(summary).filter(|_| totals.blocks > 0));
+    verdict
+        .extend(time(summary).filter(|_| totals.blocks + totals.requests > totals.health_checks));
+    verdict.extend(
+        summary
+            .load_sentences()
+            .map(|text| finding("load", text, None::<&str>)),
+    );
     verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()));
     verdict.extend(trouble::findings(incidents));
     verdict.extend(no_blocks(summary, &totals));
@@ -56,7 +62,7 @@ fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
         );
         return Some(finding("stalls", text, [&slowest.line]));
     };
-    let caught = match (longest.blocks, longest.etcd_records) {
+    let caught = match (longest.blocks + longest.requests, longest.etcd_records) {
         (0, records) => count(records, "etcd operation"),
         (blocks, _) => count(blocks, "operation"),
     };
@@ -79,6 +85,9 @@ fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
         } else {
             format!("; by resource, {}.", leaders(&longest.resources))
         };
+    }
+    if let Some(load) = &longest.load_before {
+        text += &format!(" Before it, {}.", load.clause());
     }
     Some(finding("stalls", text, [&longest.line]))
 }
@@ -121,7 +130,10 @@ fn time(summary: &Summary) -> Option<Finding> {
             "write" => "in writes, admission and storage together",
             "get-wait" => "in GETs waiting to respond",
             "response" => "writing the response",
+            "queue" => "queued by priority and fairness",
+            "auth" => "in authentication and authorization",
             "other-steps" => "in other steps",
+            "unmeasured" => "not measured, storage included",
             _ => "in nothing that was logged",
         };
         format!("{:.0}% {cause}", share.percent)
@@ -183,7 +195,10 @@ fn no_blocks(summary: &Summary, totals: &Totals) -> Option<Finding> {
             .flat_map(|bootstrap| &bootstrap.boots)
     };
     let apiserver = boots().rfind(|boot| boot.component == apiserver::NAME);
-    if totals.blocks > 0 || (apiserver.is_none() && totals.etcd_traces + totals.etcd_warnings > 0) {
+    if totals.blocks + totals.requests > 0
+        || summary.load.is_some()
+        || (apiserver.is_none() && totals.etcd_traces + totals.etcd_warnings > 0)
+    {
         return None;
     }
     // A node's or an installer's log has none to print.

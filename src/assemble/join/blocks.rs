@@ -5,7 +5,7 @@ use super::index::Index;
 use super::keys::KeyTail;
 use super::{SLACK, distance, overlaps, placement};
 use crate::model::finding::{Join, PlacedOperation, Relation};
-use crate::model::operation::{NodeKind, Operation, Side};
+use crate::model::operation::{NodeKind, Operation, OperationKind};
 use crate::model::request::{ApiPath, is_webhook_call};
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -73,7 +73,7 @@ fn pairs(operations: &[PlacedOperation]) -> Vec<(Nanos, usize, usize)> {
     for (index, part) in operations
         .iter()
         .enumerate()
-        .filter(|(_, placed)| placed.waits && placed.operation.kind.side() == Side::Kubernetes)
+        .filter(|(_, placed)| placed.waits && placed.operation.kind == OperationKind::Block)
     {
         let gaps = |request: usize| {
             (

@@ -15,7 +15,10 @@ pub(super) struct Call<'a> {
 
 pub(super) fn calls_of(operations: &[PlacedOperation], block: usize) -> Vec<Call<'_>> {
     let operation = &operations[block].operation;
-    if operation.kind != OperationKind::Block || is_webhook_call(operation.verb(0)) {
+    let is_drawn_request = operation.kind.is_request() && operations[block].is_top();
+    if !(operation.kind == OperationKind::Block || is_drawn_request)
+        || is_webhook_call(operation.verb(0))
+    {
         return Vec::new();
     }
     let storage = (0..operation.nodes.len()).filter(|&node| is_storage_call(operation.verb(node)));
@@ -26,7 +29,8 @@ pub(super) fn calls_of(operations: &[PlacedOperation], block: usize) -> Vec<Call
     let request = &operations[top_of(operations, block)].operation;
     if let Some(mut path) = request.url().and_then(ApiPath::parse) {
         let verb = request.verb(0);
-        path.name = path.name.or_else(|| refused_name(request));
+        let audited_name = request.field(0, "name").filter(|_| is_drawn_request);
+        path.name = path.name.or(audited_name).or_else(|| refused_name(request));
         match (path.name, verb) {
             (None, "Create") if keys.is_empty() => keys.push((KeyTail::of_path(&path), true)),
             (None, "Create") => {}

@@ -212,7 +212,9 @@ fn can_do(name: &str, is_write: bool) -> bool {
 /// In how many ways the kind and outcome of a write contradict the request.
 fn disagreements(etcd: &Operation, request: &Operation) -> u8 {
     let verb = request.verb(0);
-    let was_refused = refused_name(request).is_some();
+    // A block's status is left aside, so that an audit log changes none of its joins.
+    let status = request.status().filter(|_| request.kind.is_request());
+    let was_refused = refused_name(request).is_some() || verb == "Create" && status == Some(409);
     if etcd.label(0) == "range" {
         // A create reads its key only after finding it taken.
         return u8::from(
@@ -224,6 +226,7 @@ fn disagreements(etcd: &Operation, request: &Operation) -> u8 {
     };
     let (creates, deletes) = (revision == "0", etcd.field(0, "req_type") == Some("delete"));
     let stores_new = verb == "Create"
+        || status == Some(201)
         || (0..request.nodes.len()).any(|node| request.label(node) == "Create etcd3");
     let is_wrong_kind = match verb {
         "Create" | "Update" | "Patch" => deletes || creates != stores_new,

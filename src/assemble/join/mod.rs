@@ -9,6 +9,7 @@ mod keys;
 mod placement;
 mod records;
 mod skew;
+pub(super) mod twins;
 mod warnings;
 
 use crate::model::finding::PlacedOperation;
@@ -23,7 +24,8 @@ const SLACK: Nanos = 2 * MILLISECOND;
 /// Whether an operation has to wait for the join before its place is known.
 pub(super) fn may_have_parent(operation: &Operation, process: &Process) -> bool {
     if operation.kind != OperationKind::Block {
-        return operation.kind.side() == Side::Etcd;
+        // A request may turn out to have a block.
+        return operation.kind != OperationKind::Fragment;
     }
     let verb = operation.verb(0);
     let is_part = is_storage_call(verb) || is_webhook_call(verb) || verb.starts_with("Transform");
@@ -39,7 +41,7 @@ pub(super) fn may_have_parent(operation: &Operation, process: &Process) -> bool 
 pub(super) fn run(operations: &mut [PlacedOperation]) {
     if operations
         .iter()
-        .any(|placed| placed.waits && placed.operation.kind.side() == Side::Kubernetes)
+        .any(|placed| placed.waits && placed.operation.kind == OperationKind::Block)
     {
         blocks::put_under_requests(operations);
     }

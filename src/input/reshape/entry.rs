@@ -52,7 +52,7 @@ impl Entry {
     }
 }
 
-/// Whether `text` has a message key or, under whatever key, the start of a record.
+/// Whether `text` has a message key, an audit event or, under whatever key, the start of a record.
 pub(super) fn is_log_like(text: &[u8]) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(
@@ -60,5 +60,5 @@ pub(super) fn is_log_like(text: &[u8]) -> bool {
         ))
         .expect("the pattern is valid")
     });
-    PATTERN.is_match(text)
+    PATTERN.is_match(text) || crate::frame::audit_mention(text).is_some()
 }

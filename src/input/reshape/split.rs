@@ -106,6 +106,13 @@ static OPENS_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)^[ ,]*(?:\{\s*(?:"|$)|\[\s*(?:["{\[]|$))"#).expect("the pattern is valid")
 });
 
+/// Nothing may be lifted out of one: the lists in its body are no entries.
+fn is_broken_audit_event(line: &[u8]) -> bool {
+    frame::audit_mention(line).is_some()
+        && serde_json::from_slice::<serde::de::IgnoredAny>(line)
+            .is_err_and(|error| !error.is_eof() || line.starts_with(br#"{"kind":"Event","#))
+}
+
 fn split_mixed(scanner: &mut Scanner, line: &Line<'_>, entries: &mut Vec<Entry>) {
     // A piece of a line may end inside a character or a colour code.
     let is_whole = !line.is_continued && line.bytes.ends_with(b"\n");
@@ -113,7 +120,8 @@ fn split_mixed(scanner: &mut Scanner, line: &Line<'_>, entries: &mut Vec<Entry>)
     let bytes = cleaned.as_deref().map_or(line.bytes, str::as_bytes);
     let mut rest = bytes;
     let continues_text = line.is_continued && !scanner.is_open();
-    while scanner.is_open() || (!continues_text && OPENS_VALUE.is_match(rest)) {
+    let is_text = continues_text || is_whole && !scanner.is_open() && is_broken_audit_event(bytes);
+    while scanner.is_open() || (!is_text && OPENS_VALUE.is_match(rest)) {
         let began_earlier = scanner.is_open();
         match scanner.scan(rest, line.place, entries) {
             Scanned::Open => return,

@@ -24,6 +24,8 @@ pub(super) struct Request {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
     unlogged: f64,
+    /// Whether it is from the audit log or httplog.
+    is_request: bool,
     /// The root, then the others depth first.
     spans: Vec<Span>,
     spans_left_out: usize,
@@ -87,6 +89,7 @@ impl Request {
             row: Row::new(subject),
             refusal: subject.refusal.map(|refusal| refusal.position.to_string()),
             unlogged: described.unlogged_ms,
+            is_request: described.is_request,
             spans_left_out: all().map(|operation| operation.nodes.len()).sum::<usize>()
                 - spans.len(),
             excerpts_left_out: quoted().count() - excerpts.len(),

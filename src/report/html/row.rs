@@ -27,7 +27,7 @@ pub(super) struct Row {
     name: String,
     service: String,
     is_etcd: bool,
-    /// Whether it lasted as long as its client liked, so that no table counts it.
+    /// Whether it lasted as long as its client liked or is a health check, so that no table counts it.
     is_long_running: bool,
     /// As in the tables that filter by them.
     client: String,
@@ -108,7 +108,7 @@ impl Row {
             name: words::name(&operation.title()),
             service: words::name(&placed.process.service),
             is_etcd,
-            is_long_running: placed.is_long_running,
+            is_long_running: !placed.is_ranked(),
             client: ranked(client_of(placed)),
             resource: ranked(operation.resource()),
             object: words::name(&object(operation)),
@@ -169,6 +169,7 @@ fn object(operation: &Operation) -> String {
     // The URL of a create has no name, but its storage call has the key.
     let name = match (name, operation.etcd_key()) {
         (None, Some(key)) if path.is_none() => return key.to_owned(),
+        (None, None) if operation.kind.is_request() => operation.field(0, "name"),
         (None, Some(key)) if operation.verb(0) == "Create" => key.rsplit('/').next(),
         _ => name,
     };

@@ -36,8 +36,15 @@ impl Stall {
             .iter()
             .flat_map(|&member| joined.under(member).chain([member]))
             .partition(|&index| operations[index].operation.kind.side() == Side::Etcd);
-        let requests = members().filter(|placed| placed.operation.kind.side() == Side::Kubernetes);
-        let slowest = members().max_by_key(|placed| placed.operation.duration());
+        let requests = members().filter(|placed| {
+            placed.operation.kind.side() == Side::Kubernetes && !placed.operation.is_health_check()
+        });
+        let slowest = members().max_by_key(|placed| {
+            (
+                !placed.operation.is_health_check(),
+                placed.operation.duration(),
+            )
+        });
         Stall {
             number,
             start: stall.start,

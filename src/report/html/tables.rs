@@ -3,7 +3,7 @@
 use super::citation::{Citation, Citations};
 use super::timeline::epoch_ms;
 use super::{Requests, words};
-use crate::summary::proto::{Count, Share, Summary};
+use crate::summary::proto::{Count, Share, Summary, Traffic};
 use crate::summary::units::{between, duration, milliseconds, moment, rfc3339};
 
 pub(super) const STALL_ROWS: usize = 20;
@@ -12,11 +12,15 @@ pub(super) const EVENT_ROWS: usize = 200;
 pub(super) struct Tables {
     pub rankings: Vec<Ranking>,
     pub shares: Vec<(&'static str, f64)>,
+    /// Requests of any speed, by client and by resource: a title, and each name with its cells.
+    pub load: Vec<(&'static str, Vec<LoadRow>)>,
     /// The longest, longest first.
     pub stalls: Vec<Moment>,
     /// Incidents and milestones, by time.
     pub events: Vec<Moment>,
 }
+
+type LoadRow = (String, [String; Traffic::HEADINGS.len()]);
 
 pub(super) struct Ranking {
     pub title: &'static str,
@@ -65,7 +69,14 @@ impl Tables {
         };
         let stalls = requests.stalls.iter().take(STALL_ROWS).map(|stall| {
             let (start, length) = (rfc3339(stall.start), milliseconds(stall.length));
-            let caught = stall.caught.clone();
+            let mut caught = stall.caught.clone();
+            let mut described = summary.stalls.iter().chain(&summary.longest_stall);
+            if let Some(load) = described
+                .find(|one| one.start == start)
+                .and_then(|one| one.load_before.as_ref())
+            {
+                caught += &format!(". Before it, {}.", words::value(&load.clause()));
+            }
             row("stall", &start, length, caught, "", &stall.line)
         });
         let stalls = stalls.collect();
@@ -84,7 +95,15 @@ impl Tables {
             ranking("Client", "client", &summary.clients),
             ranking("Resource", "resource", &summary.resources),
         ];
+        let load = summary
+            .load
+            .iter()
+            .flat_map(|load| [("Client", &load.clients), ("Resource", &load.resources)]);
+        let load_row = |row: &Traffic| (words::name(&row.name), row.cells());
         Tables {
+            load: load
+                .map(|(title, rows)| (title, rows.iter().map(load_row).collect()))
+                .collect(),
             rankings: rankings.into_iter().flatten().collect(),
             shares: summary.attribution.iter().filter_map(share).collect(),
             stalls,

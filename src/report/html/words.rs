@@ -6,14 +6,17 @@ const NAME_CHARACTERS: usize = 120;
 const VALUE_CHARACTERS: usize = 600;
 
 /// The causes of the summary's attribution.
-pub(super) const CAUSES: [(&str, &str); 8] = [
+pub(super) const CAUSES: [(&str, &str); 11] = [
     ("etcd-commit", "etcd's commit"),
     ("storage", "storage calls"),
     ("webhook", "webhooks, at most"),
     ("write", "writes, admission and storage together"),
     ("get-wait", "GETs waiting to respond"),
     ("response", "writing the response"),
+    ("queue", "queued by priority and fairness"),
+    ("auth", "authentication and authorization"),
     ("other-steps", "other steps"),
+    ("unmeasured", "not measured, storage included"),
     ("unlogged", "not logged"),
 ];
 

@@ -69,7 +69,8 @@ function spanCells(span, remark, root, stretches) {
 function unloggedRow(request) {
   if (request.unlogged < LEAST_GAP_MS) return null;
   const [root, ...parts] = request.spans;
-  const span = { name: "not logged", depth: 1, length: request.unlogged, timing: "unlogged" };
+  const name = request.is_request ? "not measured, storage included" : "not logged";
+  const span = { name, depth: 1, length: request.unlogged, timing: "unlogged" };
   // Spans that were left out may fill any gap.
   const stretches = request.spans_left_out > 0 ? [] : gaps(parts, root.length);
   return element("div", "span unlogged", ...spanCells(span, "", root, stretches));

@@ -1,0 +1,101 @@
+//! Lines that hold an audit event, or part of one. A body may quote whole log lines, so such a line
+//! is read only by its structure, and is never searched for records.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::compact::HEAD;
+use crate::frame::json::{self, Object};
+use crate::frame::scan::{Frame, opens_json_record};
+use crate::frame::unwrapper::{FrameSink, Unwrapper, is_bare};
+use crate::frame::wrapper::Wrapper;
+use crate::model::tally::Problem;
+
+/// Where `text` first shows that it holds an event, under any number of escapes.
+pub(crate) fn mention(text: &[u8]) -> Option<usize> {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = concat!(
+            r#"(?-u)(?:stageTimestamp|requestReceivedTimestamp|ReceivedTime|AuditId|protoPayload)\\*":"#,
+            r#"|audit\.k8s\.io/v1\w*\\*", ?\\*"(?:level|auditID)|auditID\\*": ?\\*"[^"]*", ?\\*"stage"#,
+            r#"|(?:request|response)Object\\*": ?\{"#,
+        );
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    SIGNS.find(text).map(|found| found.start())
+}
+
+/// `2026-09-01T13:55:03.000000417+02:00 AUDIT: id="…" stage="…"`
+fn is_legacy(line: &str) -> bool {
+    !line.starts_with('{')
+        && (line.split_once(" AUDIT: id=\"")).is_some_and(|(prefix, _)| !prefix.contains("] "))
+}
+
+impl<S: FrameSink> Unwrapper<'_, S> {
+    /// False if the line has nothing to do with an audit log.
+    pub(in crate::frame) fn audit_line(
+        &mut self,
+        line: &str,
+        outer: Wrapper<'_>,
+        depth: usize,
+    ) -> bool {
+        if is_legacy(line) {
+            (self.sink).frame(Frame::Unusable(Problem::LegacyAudit), &outer, self.place);
+            return true;
+        }
+        let Some(mut mentioned) = mention(line.as_bytes()) else {
+            return false;
+        };
+        let (mut at, mut wrapper) = (0, outer);
+        // A flattened log has more than one event on the line, and perhaps other records.
+        while let Some(skipped) = line[at..].find(|c| !matches!(c, ' ' | ',' | '[' | ']' | '\t')) {
+            at += skipped;
+            let rest = &line[at..];
+            if mentioned < at {
+                mentioned = mention(rest.as_bytes()).map_or(line.len(), |next| at + next);
+            }
+            let to_next_event = || {
+                rest.match_indices(HEAD)
+                    .map(|(at, _)| at)
+                    .find(|at| *at > 0)
+                    .unwrap_or(rest.len())
+            };
+            if is_bare(rest) && !rest.starts_with('{') {
+                let length = to_next_event();
+                self.records(&rest[..length], false, wrapper, depth);
+                at += length;
+                continue;
+            }
+            let (prefix, value) = rest.split_at(rest.find('{').unwrap_or(rest.len()));
+            if at == skipped && !prefix.contains('"') {
+                wrapper = outer.with_prefix(prefix);
+            }
+            let is_whole =
+                |length: usize| mentioned < at + prefix.len() + length || opens_json_record(rest);
+            // `msg="{\"kind\":…}"`
+            let quoted = || json::leading_string(&rest[prefix.strip_suffix('"')?.len()..]);
+            if prefix.contains("\":") {
+                // The front of the event is missing.
+            } else if let Ok((object, length)) = Object::leading(value)
+                && is_whole(length)
+            {
+                self.object(object, &value[..length], wrapper, depth);
+                at += prefix.len() + length;
+                continue;
+            } else if let Some((text, length)) = quoted().filter(|(_, length)| is_whole(*length)) {
+                self.message(&text, wrapper, depth + 1);
+                at += prefix.len() - 1 + length;
+                continue;
+            }
+            if mentioned < line.len() {
+                (self.sink).frame(
+                    Frame::Unusable(Problem::UnreadableRecord),
+                    &wrapper,
+                    self.place,
+                );
+            }
+            at += to_next_event();
+        }
+        true
+    }
+}
