@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use serde_json::value::RawValue;
 
 pub(super) use self::compact::HEAD;
+pub(super) use self::lines::SplitEvent;
 pub(crate) use self::lines::mention;
 use super::json::{self, Object};
 use super::stamps;

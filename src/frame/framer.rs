@@ -1,5 +1,6 @@
 //! One log's bytes into lines, each with its place.
 
+use super::audit::SplitEvent;
 use super::indented::{Fit, Indented};
 use super::lines::{Lines, Piece};
 use super::screen::{Line, Screen};
@@ -26,6 +27,7 @@ pub(crate) struct Framer {
 struct Records {
     partials: Vec<Partial>,
     indented: Option<Indented>,
+    split_event: Option<SplitEvent>,
     sequence: Sequence,
 }
 
@@ -92,6 +94,7 @@ impl Framer {
             Unwrapper {
                 place,
                 partials: &mut Vec::new(),
+                split_event: &mut None,
                 sink: &mut Sequenced { sequence, sink },
             }
             .abandon(partial);
@@ -153,6 +156,7 @@ impl Records {
         let mut unwrapper = Unwrapper {
             place,
             partials: &mut self.partials,
+            split_event: &mut self.split_event,
             sink: &mut Sequenced { sequence, sink },
         };
         unwrapper.piece(piece, Wrapper::default(), 0);

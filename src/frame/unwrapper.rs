@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::audit::AuditEvent;
+use super::audit::{AuditEvent, SplitEvent};
 use super::envelope::{Envelope, Part};
 use super::json::Object;
 use super::lines::{self, Lines, Piece};
@@ -31,6 +31,7 @@ pub(super) struct Partial {
 pub(super) struct Unwrapper<'a, S> {
     pub place: &'a Place,
     pub partials: &'a mut Vec<Partial>,
+    pub split_event: &'a mut Option<SplitEvent>,
     pub sink: &'a mut S,
 }
 
@@ -49,6 +50,9 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     }
 
     fn line(&mut self, text: &str, wrapper: Wrapper<'_>, depth: usize) {
+        if self.split_event.is_some() && self.is_rest_of_event(text, depth) {
+            return;
+        }
         let is_bare = is_bare(text);
         if is_bare && let Some(frame) = scan::lone_record(text) {
             return self.sink.frame(frame, &wrapper, self.place);

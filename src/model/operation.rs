@@ -96,6 +96,8 @@ pub(crate) struct Operation {
     pub nodes: Vec<Node>,
     /// The records that it was read from, if the observer wants them.
     pub excerpts: Vec<Excerpt>,
+    /// The kinds of the other records of its request that it has absorbed.
+    pub twins: Vec<OperationKind>,
     text: String,
     /// The bytes of `text` that are no label, key or value.
     padding: usize,
@@ -148,6 +150,7 @@ impl Operation {
             number,
             nodes: Vec::with_capacity(8),
             excerpts: Vec::new(),
+            twins: Vec::new(),
             text: String::with_capacity(1000),
             padding: 0,
             fields: Vec::with_capacity(32),

@@ -123,11 +123,13 @@ impl Operation {
     pub fn take_status(&mut self, twin: &Operation) {
         self.add_fields(twin.field(0, STATUS).map(|status| (STATUS, status)));
         self.excerpts.extend_from_slice(&twin.excerpts);
+        self.twins.push(twin.kind);
     }
 
     /// A request takes what it lacks from another record of it, and the fuller set of parts.
     pub fn take_parts(&mut self, twin: &Operation) {
         self.enrich(twin);
+        self.twins.push(twin.kind);
         if twin.nodes.len() > self.nodes.len() {
             self.nodes.truncate(1);
             let whole = self.duration();

@@ -26,7 +26,9 @@ pub(crate) fn take_status<'a>(event: &mut Event, waiting: impl Iterator<Item = &
         .take(COMPARED)
         .take_while(|other| other.logged <= event.logged + twin::NEAR);
     let twins = near.filter_map(|other| match &other.content {
-        Content::Operation(request) if request.kind.is_request() => {
+        Content::Operation(request)
+            if request.kind.is_request() && !process.is_apart_from(&other.process) =>
+        {
             let is_named = request.field(0, "audit-id")? == block.field(0, "audit-id")?;
             let distance = || twin::distance((block, event.started), (request, other.started));
             Some((is_named.then(distance)??, request, &mut other.id))

@@ -1,5 +1,7 @@
 //! `show` and `export --output` of the built binary: what spans and words a log gives.
 
+#[path = "../support/audit.rs"]
+mod audit;
 #[path = "../support/binary.rs"]
 mod binary;
 mod boots;
@@ -20,6 +22,8 @@ mod logs;
 mod newer_forms;
 mod released;
 mod reported;
+mod requests;
+mod requests_recorded;
 mod screens;
 #[path = "../support/shared.rs"]
 mod shared;

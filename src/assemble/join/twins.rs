@@ -62,6 +62,7 @@ fn pairs(
         for host in named.chain(by_path.near(placed.operation.url(), placed.start)) {
             let other = &operations[host];
             let outranks = match other.operation.kind {
+                _ if other.operation.twins.contains(&kind) => false,
                 // An aggregated server logs the request again, inside the apiserver's time.
                 own if own == kind => {
                     id(twin).is_some()

@@ -2,6 +2,7 @@
 
 mod copies;
 mod losses;
+mod requests;
 mod restarts;
 mod rotation;
 mod text;

@@ -31,7 +31,30 @@ fn is_legacy(line: &str) -> bool {
         && (line.split_once(" AUDIT: id=\"")).is_some_and(|(prefix, _)| !prefix.contains("] "))
 }
 
+/// The first piece of an event that a terminal or a shipper may have split into lines of one width.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::frame) struct SplitEvent {
+    depth: usize,
+    bytes: usize,
+    characters: usize,
+}
+
 impl<S: FrameSink> Unwrapper<'_, S> {
+    /// Whether the line is a later piece of an event that has been counted as damaged.
+    #[cold]
+    pub(in crate::frame) fn is_rest_of_event(&mut self, line: &str, depth: usize) -> bool {
+        let Some(first) = self.split_event.take_if(|first| first.depth == depth) else {
+            return false;
+        };
+        // A blank at the edge may have been dropped, or a character moved to the next piece.
+        let is_full = line.len().abs_diff(first.bytes) <= 3
+            || line.chars().count().abs_diff(first.characters) <= 3;
+        let is_last = line.len() < first.bytes && line.ends_with('}') && !opens_json_record(line);
+        let is_rest = (is_full || is_last) && !line.contains(HEAD);
+        *self.split_event = Some(first).filter(|_| is_rest && is_full);
+        is_rest
+    }
+
     /// False if the line has nothing to do with an audit log.
     pub(in crate::frame) fn audit_line(
         &mut self,
@@ -95,6 +118,14 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 );
             }
             at += to_next_event();
+            if at == line.len() && rest.contains(HEAD) {
+                let (bytes, characters) = (line.len(), line.chars().count());
+                *self.split_event = Some(SplitEvent {
+                    depth,
+                    bytes,
+                    characters,
+                });
+            }
         }
         true
     }
