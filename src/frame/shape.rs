@@ -1,10 +1,15 @@
 //! Tells whether two lines begin alike, as the lines behind one kind of prefix do.
 
+use super::audit::HEAD;
+
 /// How many runs of digits, letters or punctuation are compared: those of `Dec 25 11:41`.
 const RUNS: usize = 7;
 
 /// Whether `line` begins a line of the same log as `model` does.
 pub(super) fn begins_like(model: &str, line: &str) -> bool {
+    if model.starts_with(HEAD) {
+        return line.starts_with(&HEAD[..HEAD.len() / 2]) || begins_record(line);
+    }
     if begins_record(model) {
         return begins_record(line);
     }

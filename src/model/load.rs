@@ -22,6 +22,7 @@ pub(crate) struct Sample {
     /// GKE gives none for a fast request.
     pub duration: Option<Nanos>,
     pub status: Option<u16>,
+    pub is_list: bool,
 }
 
 impl Load {

@@ -122,10 +122,12 @@ impl Parsing<'_> {
                 }
             });
             match open {
-                Some((load, since)) => load.add(served.sample(stamp, since), client, resource),
+                Some((load, since)) => {
+                    load.add(served.sample(path, stamp, since), client, resource)
+                }
                 None => {
                     let mut load = Load::new(served.kind());
-                    load.add(served.sample(stamp, 0), client, resource);
+                    load.add(served.sample(path, stamp, 0), client, resource);
                     parser
                         .records
                         .push(record(Id::default(), Content::Load(load)));
@@ -204,13 +206,15 @@ impl<'a> Served<'a> {
         }
     }
 
-    fn sample(&self, stamp: Stamp, end: Nanos) -> Sample {
+    fn sample(&self, path: Option<ApiPath<'_>>, stamp: Stamp, end: Nanos) -> Sample {
         let identity = (&self.id, stamp.reading(), self.duration);
         Sample {
             fingerprint: FixedState::default().hash_one(identity),
             end,
             duration: self.duration,
             status: self.status,
+            is_list: matches!(self.verb, "list" | "LIST" | "GET")
+                && path.is_some_and(|path| path.name.is_none()),
         }
     }
 

@@ -200,7 +200,13 @@ impl Page<'_> {
                 .map(|(number, noun)| count(number, noun))
                 .collect();
             let before = (stall.load_before.as_ref())
-                .map(|load| format!("\nbefore it, {}", shortened(&load.clause(), 200)));
+                .filter(|load| !load.rises.is_empty())
+                .map(|load| {
+                    textwrap::fill(
+                        &format!("\nbefore it, {}", shortened(&load.clause(), 300)),
+                        BAR_WIDTH,
+                    )
+                });
             [
                 moment(&stall.start),
                 duration(stall.duration_ms),

@@ -11,6 +11,7 @@ use self::traffic::Traffic;
 use super::proto;
 use super::units::milliseconds;
 use crate::model::event::Event;
+use crate::model::finding::Stall;
 use crate::model::load::{Load, Sample};
 use crate::model::operation::OperationKind;
 use crate::model::request::row_name;
@@ -71,8 +72,13 @@ impl Loads {
             let end = event.logged + sample.end;
             let start = end - sample.duration.unwrap_or(0);
             if !counts.is_copy(sample) {
-                let kept = is_kept(client, start, end).then_some(sample);
-                counts.add(kept, (start, end), client, resource);
+                counts.add(
+                    sample,
+                    is_kept(client, start, end),
+                    (start, end),
+                    client,
+                    resource,
+                );
             }
         }
     }
@@ -86,12 +92,12 @@ impl Loads {
         }
     }
 
-    /// The clients whose load rose before `start`, if the log reaches far enough back to tell.
-    pub fn before(&self, start: Nanos) -> Option<proto::LoadBefore> {
+    /// The clients whose load rose before it, if the log reaches far enough back to tell.
+    pub fn before(&self, stall: &Stall) -> Option<proto::LoadBefore> {
         let counts = self.fuller().1;
         let clients = counts.clients.rows.iter();
         history::rises(
-            start,
+            (stall.start, stall.end),
             &counts.all.history,
             clients.map(|(name, row)| (name.as_str(), &row.history)),
         )
@@ -121,14 +127,17 @@ impl Counts {
     /// A request that a filter left out still shows what came before a stall.
     fn add(
         &mut self,
-        kept: Option<Sample>,
+        sample: Sample,
+        is_kept: bool,
         (start, end): (Nanos, Nanos),
         client: &str,
         resource: &str,
     ) {
         let count = |row: &mut Row| {
-            row.history.add(start);
-            kept.inspect(|sample| row.traffic.add(*sample));
+            row.history.add(sample, start, end);
+            if is_kept {
+                row.traffic.add(sample);
+            }
         };
         count(&mut self.all);
         self.clients.update(
@@ -139,7 +148,7 @@ impl Counts {
             },
             count,
         );
-        if let Some(sample) = kept {
+        if is_kept {
             self.resources
                 .update(resource, |row| row.traffic.add(sample));
             let (first, last) = self.range.unwrap_or((start, end));

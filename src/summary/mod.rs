@@ -207,8 +207,12 @@ impl Collector {
         let requests = members()
             .filter(|placed| placed.operation.kind.is_request())
             .count();
+        let load_before = self.loads.before(stall);
+        let rises = || load_before.iter().flat_map(|load| &load.rises);
         let is_hit = |placed: &&PlacedOperation| {
-            placed.operation.kind.side() == Side::Kubernetes && !placed.operation.is_health_check()
+            placed.operation.kind.side() == Side::Kubernetes
+                && !placed.operation.is_health_check()
+                && !rises().any(|rise| Some(rise.client.as_str()) == placed.client())
         };
         for placed in members().filter(is_hit) {
             clients.add(ranking::client_of(placed), placed);
@@ -219,7 +223,7 @@ impl Collector {
             duration_ms,
             blocks: (blocks.len() - requests) as u32,
             requests: requests as u32,
-            load_before: self.loads.before(stall.start),
+            load_before,
             etcd_records: etcd.len() as u32,
             clients: clients.top(5),
             resources: resources.top(5),

@@ -166,6 +166,7 @@ fn stall_after(flood: i64) -> Vec<Request> {
     });
     let flood = (0..flood).map(|number| Request {
         status: if number % 4 == 0 { 429 } else { 200 },
+        verb: "list",
         path: "/api/v1/secrets".to_owned(),
         ..of(
             "backup/v2",
@@ -183,7 +184,7 @@ fn whose_load_rose_is_told_apart_from_who_suffered() {
         let stall = &found["stalls"][0];
         assert_eq!(
             stall["load_before"]["rises"],
-            json!([{"client": "backup", "per_second": 40.0, "usual_per_second": 0.0}])
+            json!([{"client": "backup", "per_second": 40.0, "usual_per_second": 0.0, "listing_ms": 32000.0}])
         );
         assert_eq!(
             (&stall["clients"][0]["name"], &stall["requests"]),
@@ -202,10 +203,38 @@ fn whose_load_rose_is_told_apart_from_who_suffered() {
         assert_eq!(row("resources", 1), json!(["secrets", 400, 100, 80.0]));
         for view in [&["show", "-"][..], &["report", "--output", "-", "-"]] {
             assert_says(
-                &run(view, &log).stdout,
-                "load rose from backup (0 to 40 requests a second)",
+                &run(view, &log).stdout.replace("\n  ", " "),
+                "load rose from backup (0 to 40 requests a second, with 32.0 s spent on lists)",
             );
         }
+    }
+}
+
+#[test]
+fn a_few_costly_lists_are_a_rise_unless_the_stall_made_them_slow() {
+    for (first, rises) in [(52_000, 1), (60_000, 0)] {
+        let list = |number: i64| Request {
+            verb: "list",
+            path: "/api/v1/secrets".to_owned(),
+            agent: "backup/v2".to_owned(),
+            ..Request::new(
+                3000 + number,
+                first + number,
+                if rises == 1 { 450 } else { 880 },
+            )
+        };
+        let requests: Vec<_> = stall_after(0)
+            .into_iter()
+            .chain((0..15).map(list))
+            .collect();
+        let found = summary(&["-"], log_of(&requests, Request::event));
+        assert_eq!(
+            found["stalls"][0]["load_before"]["rises"]
+                .as_array()
+                .unwrap()
+                .len(),
+            rises
+        );
     }
 }
 
@@ -293,7 +322,8 @@ fn assert_no_secret(log: &str) {
     for view in views {
         let ran = run(&[view, &["-"]].concat(), log);
         let written = ran.stdout + &ran.stderr;
-        assert!(!written.contains(SECRET), "{view:?} of {:.2000}", log);
+        let leak = written.lines().find(|line| line.contains(SECRET));
+        assert_eq!(leak, None, "{view:?} of\n{log:.9000}");
     }
 }
 
@@ -332,7 +362,7 @@ fn a_damaged_line_is_counted_and_gives_no_secret() {
         assert_no_secret(&log);
     }
     // As a terminal wraps it, or a shipper splits it.
-    for width in [80, 211, 700] {
+    for width in [80, 100, 120, 211, 700] {
         let pieces = second.as_bytes().chunks(width).map(String::from_utf8_lossy);
         assert_no_secret(&format!(
             "{first}{}{third}",

@@ -66,6 +66,20 @@ pub(super) fn add(stalls: &mut Vec<Stall>, operations: &[PlacedOperation]) {
             }
         }
     }
+    // etcd may see a long stall as several. Those that now mostly overlap are one, with the first id.
+    stalls.sort_by_key(|stall| stall.start);
+    stalls.dedup_by(|later, earlier| {
+        let shorter = (later.end - later.start).min(earlier.end - earlier.start);
+        let is_one = 2 * (earlier.end - later.start) > shorter
+            && [&*later, earlier]
+                .into_iter()
+                .all(|stall| is_of_servers(stall) && !is_fixed(stall));
+        if is_one {
+            earlier.end = earlier.end.max(later.end);
+            earlier.members.append(&mut later.members);
+        }
+        is_one
+    });
     for (index, placed) in operations.iter().enumerate() {
         let kind = placed.operation.kind;
         let is_free = !is_caught[index] && placed.is_top() && is_server(placed);

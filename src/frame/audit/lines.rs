@@ -46,10 +46,14 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         let Some(first) = self.split_event.take_if(|first| first.depth == depth) else {
             return false;
         };
-        // A blank at the edge may have been dropped, or a character moved to the next piece.
-        let is_full = line.len().abs_diff(first.bytes) <= 3
-            || line.chars().count().abs_diff(first.characters) <= 3;
-        let is_last = line.len() < first.bytes && line.ends_with('}') && !opens_json_record(line);
+        // A blank at the edge may have been dropped, and some pieces may have been joined again.
+        let is_near = |own: usize, first: usize| {
+            own.abs_diff(first) <= 3 || own >= first && own.is_multiple_of(first)
+        };
+        let is_full =
+            is_near(line.len(), first.bytes) || is_near(line.chars().count(), first.characters);
+        let is_last = line.ends_with("\"}}") && !opens_json_record(line)
+            || line.len() < first.bytes && line.ends_with('}') && !is_bare(line);
         let is_rest = (is_full || is_last) && !line.contains(HEAD);
         *self.split_event = Some(first).filter(|_| is_rest && is_full);
         is_rest
@@ -69,7 +73,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         let Some(mut mentioned) = mention(line.as_bytes()) else {
             return false;
         };
-        let (mut at, mut wrapper) = (0, outer);
+        let (mut at, mut next_event, mut wrapper) = (0, 0, outer);
         // A flattened log has more than one event on the line, and perhaps other records.
         while let Some(skipped) = line[at..].find(|c| !matches!(c, ' ' | ',' | '[' | ']' | '\t')) {
             at += skipped;
@@ -77,24 +81,25 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             if mentioned < at {
                 mentioned = mention(rest.as_bytes()).map_or(line.len(), |next| at + next);
             }
-            let to_next_event = || {
-                rest.match_indices(HEAD)
-                    .map(|(at, _)| at)
-                    .find(|at| *at > 0)
-                    .unwrap_or(rest.len())
-            };
-            if is_bare(rest) && !rest.starts_with('{') {
-                let length = to_next_event();
-                self.records(&rest[..length], false, wrapper, depth);
-                at += length;
+            if next_event <= at {
+                let later = rest.match_indices(HEAD).find(|(start, _)| *start > 0);
+                next_event = later.map_or(line.len(), |(start, _)| at + start);
+            }
+            // Otherwise, what looks like a record is in the body of an event that lost its front.
+            let is_between_events = next_event <= mentioned;
+            if is_between_events && is_bare(rest) && !rest.starts_with('{') {
+                self.records(&line[at..next_event], false, wrapper, depth);
+                at = next_event;
                 continue;
             }
             let (prefix, value) = rest.split_at(rest.find('{').unwrap_or(rest.len()));
             if at == skipped && !prefix.contains('"') {
                 wrapper = outer.with_prefix(prefix);
             }
-            let is_whole =
-                |length: usize| mentioned < at + prefix.len() + length || opens_json_record(rest);
+            let is_whole = |length: usize| {
+                mentioned < at + prefix.len() + length
+                    || is_between_events && opens_json_record(rest)
+            };
             // `msg="{\"kind\":…}"`
             let quoted = || json::leading_string(&rest[prefix.strip_suffix('"')?.len()..]);
             if prefix.contains("\":") {
@@ -117,7 +122,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                     self.place,
                 );
             }
-            at += to_next_event();
+            at = next_event;
             if at == line.len() && rest.contains(HEAD) {
                 let (bytes, characters) = (line.len(), line.chars().count());
                 *self.split_event = Some(SplitEvent {

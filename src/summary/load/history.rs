@@ -1,9 +1,10 @@
-//! Requests by the second in which they began, to tell whose load rose before a stall. A stall
-//! delays the ends of its victims' requests, but does not make them begin more.
+//! What each client asked for, second by second, to tell whose load rose before a stall. A stall
+//! makes its victims' requests longer, but does not make them begin more.
 
 use std::collections::VecDeque;
 
-use crate::model::time::{Nanos, SECOND};
+use crate::model::load::Sample;
+use crate::model::time::{MILLISECOND, Nanos, SECOND};
 use crate::summary::proto::{LoadBefore, Rise};
 
 /// In seconds: the stretch before a stall, and how far back the usual load is looked for.
@@ -11,85 +12,118 @@ const WINDOW: i64 = 10;
 const USUAL: i64 = 300;
 /// A stall is reported a minute after its end. Past this, what came before it is not known.
 const KEPT: i64 = 1200;
-/// A rise is this many times the usual load, and at least this many requests more.
+/// A stall starts with its earliest request, which may have begun this long before the flood.
+const ONSET: Nanos = 2 * SECOND;
+/// A rise is this many times the usual load, and its excess is this part of everyone's load.
 const FACTOR: u64 = 3;
-const LEAST_EXCESS: u64 = 50;
-/// The excess must also be this part of everyone's requests.
 const SHARE: u64 = 5;
+/// The least excess of requests. Lists are costly, so fewer will do if they took long enough.
+const MANY_REQUESTS: u64 = 50;
+const FEW_REQUESTS: u64 = 10;
+const LISTING_MS: u64 = 5000;
 
 #[derive(Default)]
 pub(super) struct History {
     pub total: u64,
-    /// Seconds since the epoch, in order, each with its count.
-    seconds: VecDeque<(i64, u32)>,
+    /// Requests, by when they began.
+    requests: Series,
+    /// Milliseconds spent on lists, by when they ended. A list that a stall caught comes after it.
+    listing: Series,
 }
 
+/// Seconds since the epoch, in order, each with its sum.
+#[derive(Default)]
+struct Series(VecDeque<(i64, u64)>);
+
 impl History {
-    pub fn add(&mut self, start: Nanos) {
+    pub fn add(&mut self, sample: Sample, start: Nanos, end: Nanos) {
         self.total += 1;
-        let second = start.div_euclid(SECOND);
-        let at = match self.seconds.back() {
-            Some((last, _)) if *last == second => self.seconds.len() - 1,
-            _ => self.seconds.partition_point(|(other, _)| *other < second),
+        self.requests.add(start, 1);
+        if sample.is_list {
+            self.listing
+                .add(end, (end - start).unsigned_abs() / MILLISECOND as u64);
+        }
+    }
+}
+
+impl Series {
+    fn add(&mut self, time: Nanos, amount: u64) {
+        let (seconds, second) = (&mut self.0, time.div_euclid(SECOND));
+        let at = match seconds.back() {
+            Some((last, _)) if *last == second => seconds.len() - 1,
+            _ => seconds.partition_point(|(other, _)| *other < second),
         };
-        match self.seconds.get_mut(at) {
-            Some((own, count)) if *own == second => *count = count.saturating_add(1),
+        match seconds.get_mut(at) {
+            Some((own, sum)) if *own == second => *sum += amount,
             _ => {
-                self.seconds.insert(at, (second, 1));
+                seconds.insert(at, (second, amount));
                 // The logs of several servers may come one after another.
-                while self
-                    .seconds
+                while seconds
                     .pop_front_if(|(other, _)| *other < second - KEPT)
                     .is_some()
                 {}
-                while self
-                    .seconds
-                    .pop_back_if(|(other, _)| *other > second + KEPT)
+                while seconds
+                    .pop_back_if(|(other, _)| *other > second + 3 * KEPT)
                     .is_some()
                 {}
             }
         }
     }
 
-    /// In the window that ends with the second `last`.
-    fn count(&self, last: i64) -> u64 {
-        let after = |time| self.seconds.partition_point(|(second, _)| *second <= time);
-        let window = self.seconds.range(after(last - WINDOW)..after(last));
-        window.map(|(_, count)| u64::from(*count)).sum()
+    /// Of the window that ends with the second `last`.
+    fn sum(&self, last: i64) -> u64 {
+        let after = |time| self.0.partition_point(|(second, _)| *second <= time);
+        self.0
+            .range(after(last - WINDOW)..after(last))
+            .map(|(_, sum)| sum)
+            .sum()
+    }
+
+    fn median(&self, windows: &[i64]) -> u64 {
+        let mut sums: Vec<u64> = windows.iter().map(|last| self.sum(*last)).collect();
+        *sums.select_nth_unstable((windows.len() - 1) / 2).1
     }
 }
 
 /// None unless two earlier windows show what is usual.
 pub(super) fn rises<'a>(
-    start: Nanos,
+    (start, end): (Nanos, Nanos),
     all: &History,
     clients: impl Iterator<Item = (&'a str, &'a History)>,
 ) -> Option<LoadBefore> {
-    // The first slow request may be among the first of the flood.
-    let last = (start + SECOND / 2).div_euclid(SECOND);
-    let oldest = all.seconds.front()?.0;
+    let last = (start + ONSET.min((end - start) / 2)).div_euclid(SECOND);
+    let before = start.div_euclid(SECOND) - 1;
+    let oldest = all.requests.0.front()?.0;
     // A server that was down had no usual load.
     let earlier: Vec<i64> = (1..=USUAL / WINDOW)
         .map(|windows| last - windows * WINDOW)
-        .filter(|end| end - WINDOW >= oldest && all.count(*end) > 0)
+        .filter(|last| last - WINDOW >= oldest && all.requests.sum(*last) > 0)
         .collect();
-    let everyone = all.count(last);
+    let (everyone, all_listing) = (all.requests.sum(last), all.listing.sum(before));
     if earlier.len() < 2 || everyone == 0 {
         return None;
     }
-    let usual = |history: &History| {
-        let mut counts: Vec<u64> = earlier.iter().map(|end| history.count(*end)).collect();
-        *counts.select_nth_unstable((earlier.len() - 1) / 2).1
-    };
+    let has_risen =
+        |now: u64, usual: u64, least: u64| now >= FACTOR * usual && now - usual >= least;
     let rate = |count: u64| count as f64 / WINDOW as f64;
     let rise = |(client, history): (&str, &History)| {
-        let count = Some(history.count(last)).filter(|count| *count >= LEAST_EXCESS)?;
-        let usual = usual(history);
-        let excess = count.saturating_sub(usual);
-        (count >= FACTOR * usual && excess >= LEAST_EXCESS.max(everyone / SHARE)).then(|| Rise {
+        let count = Some(history.requests.sum(last)).filter(|count| *count >= FEW_REQUESTS)?;
+        let (usual, listing) = (
+            history.requests.median(&earlier),
+            history.listing.sum(before),
+        );
+        let is_many = has_risen(count, usual, MANY_REQUESTS.max(everyone / SHARE));
+        let is_costly = has_risen(count, usual, FEW_REQUESTS)
+            && has_risen(
+                listing,
+                history.listing.median(&earlier),
+                LISTING_MS.max(all_listing / SHARE),
+            );
+        (is_many || is_costly).then(|| Rise {
             client: client.to_owned(),
             per_second: rate(count),
             usual_per_second: rate(usual),
+            listing_ms: listing as f64,
         })
     };
     let mut rises: Vec<Rise> = clients.filter_map(rise).collect();
@@ -98,7 +132,7 @@ pub(super) fn rises<'a>(
     });
     Some(LoadBefore {
         per_second: rate(everyone),
-        usual_per_second: rate(usual(all)),
+        usual_per_second: rate(all.requests.median(&earlier)),
         rises,
     })
 }

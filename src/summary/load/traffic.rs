@@ -107,7 +107,7 @@ mod tests {
             let mut durations: Vec<Nanos> = lengths.iter().map(|(digits, scale)| (digits << scale) * 1000).collect();
             let mut halves = [Traffic::default(), Traffic::default()];
             for (index, &duration) in durations.iter().enumerate() {
-                halves[index % 2].add(Sample { fingerprint: 0, end: 0, duration: Some(duration), status: None });
+                halves[index % 2].add(Sample { fingerprint: 0, end: 0, duration: Some(duration), status: None, is_list: false });
             }
             let [mut whole, other] = halves;
             whole.merge(&other);

@@ -25,7 +25,13 @@ impl LoadBefore {
     pub fn clause(&self) -> String {
         let rises = self.rises.iter().map(|rise| {
             let (from, to) = (rate(rise.usual_per_second), rate(rise.per_second));
-            format!("{} ({from} to {to} requests a second)", rise.client)
+            let lists = (rise.listing_ms >= 1000.0)
+                .then(|| format!(", with {} spent on lists", duration(rise.listing_ms)));
+            format!(
+                "{} ({from} to {to} requests a second{})",
+                rise.client,
+                lists.unwrap_or_default()
+            )
         });
         match rises.collect::<Vec<_>>().join(" and ") {
             rises if rises.is_empty() => "no client's request rate stood out".to_owned(),
