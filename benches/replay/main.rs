@@ -1,6 +1,7 @@
 //! Measures replay beside ripgrep and the Collector's `filelog`, and says which targets are met.
 //! `docs/performance.md` has the method and the figures.
 
+mod audit;
 mod collector;
 mod hostile;
 mod inputs;
@@ -51,6 +52,7 @@ struct Args {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Throughput,
+    Audit,
     Hostile,
 }
 
@@ -64,13 +66,18 @@ fn main() -> Result<()> {
         for mix in Mix::ALL {
             mix.generate(args.megabytes * MEGABYTE, &folder.join(mix.name()))?;
         }
+        audit::generate(args.megabytes * MEGABYTE, &folder.join("audit.log"))?;
         return Ok(());
     }
+    let runs = |part| args.part.is_none_or(|only| only == part);
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    if args.part != Some(Part::Hostile) {
+    if runs(Part::Throughput) {
         targets::print(&measure_mixes(&args, folder.path())?);
     }
-    if args.part != Some(Part::Throughput) {
+    if runs(Part::Audit) {
+        audit::run(args.megabytes, args.runs, folder.path())?;
+    }
+    if runs(Part::Hostile) {
         hostile::run(2 * args.megabytes * MEGABYTE, folder.path())?;
     }
     Ok(())

@@ -62,7 +62,7 @@ fn highest(figures: impl Iterator<Item = f64>) -> f64 {
     figures.fold(0.0, f64::max)
 }
 
-fn row(measure: &str, figure: f64, limit: f64) {
+pub fn row(measure: &str, figure: f64, limit: f64) {
     let verdict = table::verdict(figure <= limit);
     let [figure, limit] = [figure, limit].map(|number| format!("{number:.2}"));
     table::row(&[measure, &figure, limit.trim_end_matches(".00"), verdict]);

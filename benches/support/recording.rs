@@ -25,7 +25,7 @@ const VARIABLES: [(&str, Kind); 6] = [
         Kind::Stamp("%Y-%m-%dT%H:%M:%S%.6f"),
     ),
     (r"[Tt]race\[(\d+)\]", Kind::TraceNumber),
-    (r"audit-id:([0-9a-f]{8})", Kind::AuditId),
+    (r#"(?:audit-id:|"auditID":")([0-9a-f]{8})"#, Kind::AuditId),
 ];
 
 #[derive(Clone, Copy)]
@@ -82,9 +82,11 @@ impl Record {
             parts.push((&text[reached..found.start()], variable));
             reached = found.end();
         }
-        let Some(&(_, Variable::Stamp(_, logged))) = parts.first() else {
-            panic!("no stamp begins {text}");
-        };
+        let first_stamp = parts.iter().find_map(|(_, variable)| match variable {
+            Variable::Stamp(_, time) => Some(*time),
+            _ => None,
+        });
+        let logged = first_stamp.expect("a record has a stamp");
         Record {
             text,
             logged,

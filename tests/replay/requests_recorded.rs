@@ -165,7 +165,16 @@ fn adding_an_audit_log_changes_no_id() {
             .iter()
             .map(|span| (&span.id, &span.trace))
             .collect();
-        for span in &before.all {
+        // Stalls that only etcd saw may prove to be one, which has the id of the first.
+        let is_merged = |span: &&Span| {
+            let is_old = |stall: &Span| before.all.iter().any(|old| old.id == stall.id);
+            let holds =
+                |stall: &&Span| stall.start <= span.start && span.end <= stall.end && is_old(stall);
+            span.get("retrace.stall.requests") == "0"
+                && !traces.contains_key(&span.id)
+                && after.of_kind("stall").iter().any(holds)
+        };
+        for span in before.all.iter().filter(|span| !is_merged(span)) {
             let trace = traces
                 .get(&span.id)
                 .unwrap_or_else(|| panic!("{capture:?} lost {span:?}"));
