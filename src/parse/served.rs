@@ -15,7 +15,6 @@ use self::parts::Parts;
 use super::context::Context;
 use super::naming::Evidence;
 use super::{Parsing, duration};
-use crate::component::apiserver;
 use crate::frame::{AuditEvent, Frame};
 use crate::model::component::{Dialect, Tier};
 use crate::model::event::Content;
@@ -69,7 +68,7 @@ impl Parsing<'_> {
         let stamp = Stamp::Instant { time, offset: None };
         let key = context.key(Dialect::Klog, None);
         self.writer(key, Some(stamp), None, context)
-            .name_by(Evidence::Statement, |one| one.name == apiserver::NAME);
+            .name_by(Evidence::Statement, |one| one.tier == Tier::Api);
         self.served(&served, stamp, context);
     }
 
@@ -99,7 +98,7 @@ impl Parsing<'_> {
         };
         parser.has_requests = true;
         if path.is_some() {
-            writer.name_by(Evidence::Content, |one| one.name == apiserver::NAME);
+            writer.name_by(Evidence::Content, |one| one.tier == Tier::Api);
         }
         let record =
             |id, content| writer.record(id, context.line_time(stamp), context.position(), content);

@@ -106,6 +106,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 // The front of the event is missing.
             } else if let Ok((object, length)) = Object::leading(value)
                 && is_whole(length)
+                && !value[length..].starts_with(",\"")
             {
                 self.object(object, &value[..length], wrapper, depth);
                 at += prefix.len() + length;
