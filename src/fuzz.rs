@@ -109,7 +109,7 @@ fn assemble(mut events: Vec<Event>, mut tally: Tally) {
 
 /// The parent, start and end of each span.
 #[derive(Default)]
-struct Traces(HashMap<SpanRef, (Option<[u8; 8]>, i64, i64)>);
+pub(crate) struct Traces(HashMap<SpanRef, (Option<[u8; 8]>, i64, i64)>);
 
 impl SpanSink for Traces {
     fn span(&mut self, span: Span<'_>) {
@@ -127,7 +127,7 @@ impl SpanSink for Traces {
 }
 
 impl Traces {
-    fn check(&self) {
+    pub fn check(&self) {
         let mut roots: HashMap<[u8; 16], usize> = HashMap::new();
         for (id, &(parent, start, end)) in &self.0 {
             *roots.entry(id.trace_id).or_default() += usize::from(parent.is_none());

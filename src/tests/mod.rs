@@ -4,4 +4,5 @@ mod components;
 mod crash_loops;
 mod findings;
 mod partial_boots;
+pub(crate) mod startups;
 mod unrelated;

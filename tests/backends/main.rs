@@ -69,6 +69,20 @@ fn the_corpus_comes_back_whole_from_jaeger() {
 }
 
 #[test]
+fn a_start_up_comes_back_whole_from_jaeger() {
+    let folder = Path::new("../shared/clusters/kind-1.30-four-nodes/logs");
+    if !folder.is_dir() {
+        return skip("../shared/clusters is missing");
+    }
+    let Some(programs) = Programs::find() else {
+        return;
+    };
+    let jaeger = programs.jaeger();
+    run(&mut send(folder, &jaeger.grpc, GRPC)).succeeded();
+    assert_stored(&jaeger, folder);
+}
+
+#[test]
 fn the_corpus_comes_back_whole_through_the_collector() {
     let Some((programs, logs)) = Programs::find().zip(corpus()) else {
         return;

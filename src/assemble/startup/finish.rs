@@ -3,7 +3,7 @@
 use super::node::OpenNode;
 use super::open::OpenStartup;
 use super::outcome::{Ending, last_line};
-use super::path;
+use super::path::{self, HANDOVER};
 use super::stretches::Stretches;
 use crate::model::finding::Outcome;
 use crate::model::signal::{NodeMilestone, Rank};
@@ -32,7 +32,10 @@ impl OpenStartup {
             stretches.add_boots(self, &nodes);
         }
         let mut path = path::walk(&stretches, &self.nodes, start, &ending);
-        path.extend(self.rest_of_bootstrap(ending.line.time));
+        match (self.rest_of_bootstrap(ending.line.time), path.last_mut()) {
+            (Some(rest), Some(last)) if rest.end - rest.start <= HANDOVER => last.end = rest.end,
+            (rest, _) => path.extend(rest),
+        }
         Startup {
             id: self.id,
             start,

@@ -5,6 +5,7 @@ mod losses;
 mod requests;
 mod restarts;
 mod rotation;
+mod startups;
 mod text;
 mod timing;
 #[path = "../../../tests/support/workload.rs"]

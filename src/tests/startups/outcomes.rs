@@ -1,0 +1,191 @@
+//! Each outcome but `unknown` needs evidence.
+
+use super::*;
+
+fn outcome(found: &Findings) -> (&str, &str) {
+    (&only(found).outcome, &only(found).evidence)
+}
+
+fn failure(found: &Findings) -> (&str, &str, u64, &str) {
+    let failure = only(found).failure.as_ref().unwrap();
+    (
+        &failure.component,
+        &failure.node,
+        failure.attempts,
+        &failure.error,
+    )
+}
+
+#[test]
+fn a_ready_control_plane_is_no_ready_cluster_while_a_worker_has_not_registered() {
+    let mut idle = Journal::new("worker-1");
+    idle.start_runtime(100);
+    idle.start_kubelet(27_000, 200);
+    assert_eq!(
+        outcome(&findings(&bundle(&[control_plane(), idle]))),
+        ("unknown", "")
+    );
+}
+
+#[test]
+fn running_dns_shows_readiness_where_the_kubelet_logs_none() {
+    let (path, text) = control_plane().file();
+    let text: String = text
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("became ready"))
+        .collect();
+    let found = findings(&[(path, text)]);
+    assert_eq!(
+        (outcome(&found), only(&found).ready_ms),
+        (("ready", "dns-running"), Some(25_200.0))
+    );
+}
+
+#[test]
+fn a_kubelet_in_a_crash_loop_fails_the_start_up_with_every_attempt() {
+    let mut node = Journal::new("cp-1");
+    node.start_runtime(100);
+    (0..300)
+        .for_each(|run| node.fail_kubelet(5000 + i64::from(run) * 10_000, 200 + run, "swap is on"));
+    let found = findings(&[node.file()]);
+    assert_eq!(failure(&found), ("kubelet", "cp-1", 300, "swap is on"));
+    assert_eq!(
+        stages(only(&found))[2..],
+        ["start kubelet (failing)@cp-1 2990200"]
+    );
+    let drawn = found
+        .spans
+        .iter()
+        .filter(|span| span.contains("\"kubelet boot\""))
+        .count();
+    assert_eq!(drawn as u64 + found.problem("startup_full"), 300);
+}
+
+#[test]
+fn the_run_that_registers_is_the_one_that_started() {
+    let mut node = Journal::new("cp-1");
+    node.start_runtime(100);
+    // Until kubeadm has written its configuration, a packaged kubelet fails every ten seconds.
+    node.fail_kubelet(
+        1000,
+        100,
+        "open /var/lib/kubelet/config.yaml: no such file or directory",
+    );
+    node.start_kubelet(8100, 101);
+    node.kubelet(
+        8300,
+        101,
+        r#""Failed to start ContainerManager" err="no cgroup""#,
+    );
+    node.start_kubelet(9100, 102);
+    node.register(9500, 102);
+    node.start_kubelet(12_100, 103);
+    node.register(12_500, 103);
+    node.become_ready(13_000, 103);
+    let found = findings(&[node.file()]);
+    assert_eq!(outcome(&found).0, "ready");
+    assert_eq!(
+        milestone(only(&found), "cp-1", "kubelet_started"),
+        Some(9200.0)
+    );
+    assert_eq!(
+        milestone(only(&found), "cp-1", "node_registered"),
+        Some(9500.0)
+    );
+    assert_eq!(
+        stages(only(&found))[1..3],
+        [
+            "wait for kubeadm@cp-1 7950",
+            "start kubelet (failing)@cp-1 1000"
+        ]
+    );
+}
+
+#[test]
+fn a_server_whose_container_has_exited_fails_the_start_up() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(4100, 200);
+    let id = node.pod(4201, "kube-system/etcd-cp-1", "etcd", 0);
+    assert_eq!(outcome(&findings(&[node.file()])), ("unknown", ""));
+    node.containerd(
+        4530,
+        &format!("received exit event container_id:\"{id}\" id:\"{id}\" pid:7 exit_status:1"),
+    );
+    assert_eq!(
+        failure(&findings(&[node.file()])),
+        ("etcd", "cp-1", 1, "its container exited with status 1")
+    );
+}
+
+#[test]
+fn a_node_that_waits_for_its_network_is_never_ready() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(4100, 200);
+    node.register(5000, 200);
+    (1..=200).for_each(|count| {
+        node.kubelet(
+            count * 5000 + 1,
+            200,
+            "\"Container runtime network not ready\"",
+        )
+    });
+    let found = findings(&[node.file()]);
+    assert_eq!(outcome(&found), ("unknown", ""));
+    assert_eq!(
+        stages(only(&found))[2..],
+        ["wait for pod network@cp-1 995001"]
+    );
+}
+
+#[test]
+fn a_runtime_or_one_death_alone_is_no_start_up() {
+    let mut node = Journal::new("cp-1");
+    node.containerd(100, "starting containerd version=v1.7.15");
+    node.containerd(150, "containerd successfully booted in 0.05s");
+    node.kubelet(5000, 200, r#""command failed" err="no""#);
+    assert_eq!(findings(&[node.file()]).summary.clusters, []);
+}
+
+#[test]
+fn the_temporary_etcd_of_k3s_is_no_readiness() {
+    let mut node = Journal::new("cp-1");
+    for (run, start) in [(1, 0), (2, 100_000), (3, 200_000)] {
+        let (tag, at) = (format!("k3s[{run}]"), |time| rfc3339(start + time));
+        node.line(
+            start,
+            &tag,
+            &format!(
+                r#"time="{}" level=info msg="Starting k3s v1.31.8+k3s1 (33)""#,
+                at(0)
+            ),
+        );
+        let etcd = [
+            r#""starting an etcd server","etcd-version":"3.5.21","name":"cp-1""#,
+            r#""opened backend db","path":"/var/lib/rancher/k3s/server/db/etcd-tmp/member/snap/db""#,
+            r#""serving client traffic insecurely""#,
+        ];
+        for (time, message) in (100..).step_by(100).zip(etcd) {
+            node.line(
+                start + time,
+                &tag,
+                &format!(
+                    r#"{{"level":"info","ts":"{}","caller":"a.go:1","msg":{message}}}"#,
+                    at(time)
+                ),
+            );
+        }
+        if run < 3 {
+            node.systemd(
+                start + 90_000,
+                "k3s.service: start operation timed out. Terminating.",
+            );
+        }
+    }
+    let found = findings(&[node.file()]);
+    assert_eq!(found.boots(), [("etcd", "unknown"); 3]);
+    assert_eq!(
+        failure(&found),
+        ("k3s", "cp-1", 2, "start operation timed out")
+    );
+    assert_eq!(stages(only(&found))[0], "start k3s (failing)@cp-1 200000");
+}
