@@ -244,10 +244,13 @@ impl OpenNode {
         self.is_unregistered() && self.daemon(Rank::Kubelet).is_some()
     }
 
-    /// Whether the logs show more than a runtime's start or one process's last words.
+    /// Whether the logs show more than a runtime's start, or than the end of one run's boot.
     pub fn is_starting(&self) -> bool {
         let is_start = |run: &Run| {
-            run.error.is_none() || run.end.as_ref().is_some_and(|end| end.id != run.start.id)
+            run.up
+                .iter()
+                .chain(&run.end)
+                .all(|line| line.id != run.start.id)
         };
         let starts = |daemon: &Daemon| {
             daemon.failures > 1 || daemon.rank > Rank::Runtime && daemon.runs.iter().any(is_start)

@@ -143,6 +143,7 @@ fn a_runtime_or_one_death_alone_is_no_start_up() {
     node.containerd(100, "starting containerd version=v1.7.15");
     node.containerd(150, "containerd successfully booted in 0.05s");
     node.kubelet(5000, 200, r#""command failed" err="no""#);
+    node.line(9000, "k3s[7]", "k3s is up and running");
     assert_eq!(findings(&[node.file()]).summary.clusters, []);
 }
 
