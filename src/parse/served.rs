@@ -54,9 +54,10 @@ impl Parsing<'_> {
             self.tally.ignored += 1;
             return;
         }
-        let served = Served::audited(event);
+        let end = event.end();
+        let served = Served::audited(event, end);
         let is_timed = served.duration.is_some() || event.has_one_stamp();
-        let Some(time) = event.end().filter(|_| is_timed) else {
+        let Some(time) = end.filter(|_| is_timed) else {
             return self
                 .tally
                 .drop_record(Problem::UnknownTime, &context.position());
@@ -155,12 +156,9 @@ impl Parsing<'_> {
 }
 
 impl<'a> Served<'a> {
-    fn audited(event: &'a AuditEvent<'a>) -> Served<'a> {
+    fn audited(event: &'a AuditEvent<'a>, end: Option<Nanos>) -> Served<'a> {
         // Some releases of 1.34 and 1.35 write no `total`, so the stamps come first.
-        let mut duration = event
-            .end()
-            .zip(event.start())
-            .map(|(end, start)| end - start);
+        let mut duration = end.zip(event.start()).map(|(end, start)| end - start);
         if event.has_one_stamp() {
             event.latencies(|name, value| {
                 if name == "total" {
@@ -309,7 +307,7 @@ pub(crate) fn quotable<'a>(frame: &Frame<'a>) -> Cow<'a, str> {
         _ => None,
     };
     let served = match (frame, &line) {
-        (Frame::Audit(event), _) => Some(Served::audited(event)),
+        (Frame::Audit(event), _) => Some(Served::audited(event, event.end())),
         (_, Some(line)) => line.served(),
         _ => return frame.written().into(),
     };

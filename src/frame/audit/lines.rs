@@ -3,6 +3,7 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
 use super::compact::HEAD;
@@ -27,8 +28,11 @@ pub(crate) fn mention(text: &[u8]) -> Option<usize> {
 
 /// `2026-09-01T13:55:03.000000417+02:00 AUDIT: id="…" stage="…"`
 fn is_legacy(line: &str) -> bool {
+    static TAG: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" AUDIT: id=\""));
     !line.starts_with('{')
-        && (line.split_once(" AUDIT: id=\"")).is_some_and(|(prefix, _)| !prefix.contains("] "))
+        && TAG
+            .find(line.as_bytes())
+            .is_some_and(|at| !line[..at].contains("] "))
 }
 
 /// The first piece of an event that a terminal or a shipper may have split into lines of one width.
