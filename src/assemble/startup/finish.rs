@@ -3,12 +3,14 @@
 use super::node::OpenNode;
 use super::open::OpenStartup;
 use super::outcome::{Ending, last_line};
-use super::path::{self, HANDOVER};
+use super::path;
 use super::stretches::Stretches;
 use crate::model::finding::Outcome;
 use crate::model::signal::{NodeMilestone, Rank};
 use crate::model::startup::{LogLine, Node, Stage, Startup, Work};
 use crate::model::time::{Nanos, SECOND};
+
+const MICROSECOND: Nanos = 1000;
 
 impl OpenStartup {
     /// `nodes` are drawn up to the ending, each with its index.
@@ -32,10 +34,20 @@ impl OpenStartup {
             stretches.add_boots(self, &nodes);
         }
         let mut path = path::walk(&stretches, &self.nodes, start, &ending);
-        match (self.rest_of_bootstrap(ending.line.time), path.last_mut()) {
-            (Some(rest), Some(last)) if rest.end - rest.start <= HANDOVER => last.end = rest.end,
-            (rest, _) => path.extend(rest),
-        }
+        path.extend(self.rest_of_bootstrap(ending.line.time));
+        // A boot of one line is a nanosecond long, and is no stage.
+        path.dedup_by(|later, earlier| {
+            let is_instant = |stage: &Stage| stage.end - stage.start < MICROSECOND;
+            if is_instant(earlier) {
+                *earlier = Stage {
+                    start: earlier.start,
+                    ..later.clone()
+                };
+            } else if is_instant(later) {
+                earlier.end = later.end;
+            }
+            earlier.end == later.end
+        });
         Startup {
             id: self.id,
             start,
