@@ -224,3 +224,12 @@ fn of_real_clusters() {
         }
     }
 }
+
+#[test]
+fn of_requests_from_an_audit_log() {
+    for (seed, folder) in (0..).zip(["requests/audit-and-trace-block", "requests/all-stages"]) {
+        if let Some(path) = shared(folder) {
+            check_filters(path.to_str().unwrap(), seed, 6);
+        }
+    }
+}
