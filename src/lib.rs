@@ -52,6 +52,7 @@ mod replay;
 mod report;
 #[cfg(feature = "sdk")]
 mod sdk;
+mod signature;
 mod summary;
 #[cfg(test)]
 mod tests;

@@ -336,6 +336,7 @@ impl OpenBoot {
             },
             timing,
             last_words,
+            cause: None,
             lacks_start: self.phases.lacks_start(),
             first_line: self.first.position,
             last_line: end.position.clone(),

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use super::diagnosis::Evidence;
 use super::{join, stall};
 use crate::model::finding::{Burst, Observer, PlacedOperation};
 use crate::model::limits::{WAITING_BYTES, WAITING_OPERATIONS};
@@ -40,6 +41,7 @@ impl Bursts {
         &mut self,
         placed: PlacedOperation,
         window_open: bool,
+        evidence: &mut Evidence,
         observer: &mut impl Observer,
         tally: &mut Tally,
     ) {
@@ -76,11 +78,17 @@ impl Bursts {
             if self.groups.len() == 1 {
                 tally.note(Problem::QueueFull, &self.groups[0].operations[0].position);
             }
-            self.close_oldest(window_open, observer);
+            self.close_oldest(window_open, evidence, observer);
         }
     }
 
-    pub fn advance(&mut self, now: Nanos, window_open: bool, observer: &mut impl Observer) {
+    pub fn advance(
+        &mut self,
+        now: Nanos,
+        window_open: bool,
+        evidence: &mut Evidence,
+        observer: &mut impl Observer,
+    ) {
         while let Some(group) = self.groups.get_mut(self.unjoined)
             && group.operations[group.joined].logged + JOIN_WAIT < now
         {
@@ -92,7 +100,7 @@ impl Bursts {
             .front()
             .is_some_and(|group| group.last_logged + QUIET < now)
         {
-            self.close_oldest(window_open, observer);
+            self.close_oldest(window_open, evidence, observer);
         }
     }
 
@@ -102,7 +110,12 @@ impl Bursts {
         waiting.min_by_key(|placed| placed.logged)
     }
 
-    fn close_oldest(&mut self, window_open: bool, observer: &mut impl Observer) {
+    fn close_oldest(
+        &mut self,
+        window_open: bool,
+        evidence: &mut Evidence,
+        observer: &mut impl Observer,
+    ) {
         let Some(mut group) = self.groups.pop_front() else {
             return;
         };
@@ -118,6 +131,7 @@ impl Bursts {
             return observer.unrelated(&burst);
         }
         burst.stalls = stall::find(&burst.operations);
+        evidence.explain_stalls(&mut burst);
         observer.burst(&burst, window_open);
     }
 }

@@ -3,6 +3,7 @@
 mod boot;
 mod boot_window;
 mod burst;
+mod diagnosis;
 mod duplicates;
 mod incident;
 mod join;
@@ -14,11 +15,13 @@ mod startup;
 use boot::{BootChange, Boots};
 use boot_window::BootWindows;
 use burst::Bursts;
+use diagnosis::Evidence;
 use duplicates::Duplicates;
 use incident::Incidents;
 pub(crate) use resume::Resumable;
 use startup::Startups;
 
+use crate::model::cause::Diagnosis;
 use crate::model::event::{Content, Event};
 use crate::model::finding::{Observer, PlacedOperation, Relation};
 use crate::model::marker::{BEGIN, Moment};
@@ -41,6 +44,7 @@ pub(crate) struct Assembler {
     startups: Startups,
     /// Whether a start-up needed the last note.
     has_taken_note: bool,
+    evidence: Evidence,
     now: Nanos,
 }
 
@@ -58,6 +62,7 @@ impl Default for Assembler {
             windows: BootWindows::default(),
             startups: Startups::default(),
             has_taken_note: false,
+            evidence: Evidence::default(),
             now: 0,
         }
     }
@@ -69,13 +74,16 @@ impl Assembler {
             // Time stands still, as it does in a follower, which counts no load.
             return observer.served(&event, load);
         }
-        if self.duplicates.is_copy(&mut event) {
+        self.evidence.reach(&event, tally);
+        if let Content::Sighting(line) = &event.content {
+            return self.evidence.sight(&event, line);
+        } else if self.duplicates.is_copy(&mut event) {
             return tally.count_copy();
         }
         let is_own = event.process.membership == Membership::Cluster;
         if event.logged < self.now - LATE {
             match &event.content {
-                Content::Heartbeat | Content::Load(_) => return,
+                Content::Heartbeat | Content::Load(_) | Content::Sighting(_) => return,
                 _ if is_own => self.step_back(&event, observer, tally),
                 Content::Note(note) if note.is(&BEGIN) => return self.late_start = Some(event),
                 Content::Note(_) | Content::Operation(_) => {}
@@ -87,10 +95,11 @@ impl Assembler {
             self.startups.extend_to(&event);
         }
         match event.content {
-            Content::Heartbeat | Content::Load(_) => {}
+            Content::Heartbeat | Content::Load(_) | Content::Sighting(_) => {}
             Content::Note(ref note) => {
                 observer.noted(&event, note);
                 self.has_taken_note = is_own && self.startups.note(&event, note, tally);
+                self.evidence.note(&event, note);
                 if note.marker.signal.is_some() {
                     return;
                 }
@@ -125,11 +134,13 @@ impl Assembler {
                 };
                 observer.arrived(&placed);
                 if is_own {
+                    let is_open = self.is_window_open();
                     self.bursts
-                        .push(placed, self.is_window_open(), observer, tally);
+                        .push(placed, is_open, &mut self.evidence, observer, tally);
                 } else {
                     tally.note(Problem::Unrelated, &placed.position);
-                    self.unrelated.push(placed, false, observer, tally);
+                    self.unrelated
+                        .push(placed, false, &mut self.evidence, observer, tally);
                 }
             }
         }
@@ -180,9 +191,17 @@ impl Assembler {
         self.now = 0;
     }
 
+    /// What has gone wrong so far. `is_whole` says that the logs have ended.
+    pub fn diagnose(&mut self, is_whole: bool, tally: &mut Tally) -> Diagnosis {
+        self.evidence.diagnose(is_whole, tally)
+    }
+
     fn release(&mut self, now: Nanos, observer: &mut impl Observer) {
-        self.bursts.advance(now, self.is_window_open(), observer);
-        self.unrelated.advance(now, false, observer);
+        let is_open = self.is_window_open();
+        self.bursts
+            .advance(now, is_open, &mut self.evidence, observer);
+        self.unrelated
+            .advance(now, false, &mut self.evidence, observer);
         self.boots.advance(now);
         self.report_boots(observer);
         // An incident must not reach across the end of settling, or it would fit nowhere.
@@ -196,7 +215,8 @@ impl Assembler {
         self.startups.advance(now, observer);
         self.windows.advance(now, &mut self.startups, observer);
         let unsealed = self.boots.starts().chain(self.windows.unsealed_starts());
-        self.startups.release(now, unsealed, observer);
+        self.startups
+            .release(now, unsealed, &mut self.evidence, observer);
     }
 
     /// Returns whether a boot found its bootstrap full.
@@ -209,7 +229,8 @@ impl Assembler {
                     start,
                     beside,
                 } => is_full |= self.windows.open(process, start, &beside, observer),
-                BootChange::Closed(boot) => {
+                BootChange::Closed(mut boot) => {
+                    boot.cause = self.evidence.explain_boot(&boot);
                     if boot.component.serves_api() {
                         self.incidents.advance(Nanos::MAX, true, observer);
                     }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::Assembler;
 use super::incident::Incidents;
 use crate::component::saved as names;
+use crate::model::cause::Diagnosis;
 use crate::model::event::{Content, Event};
 use crate::model::finding::{BootWindow, Burst, Incident, Observer, PlacedOperation};
 use crate::model::id::Id;
@@ -105,6 +106,10 @@ impl Resumable {
 
     pub fn finish(&mut self, observer: &mut impl Observer) {
         self.assembler.finish(observer);
+    }
+
+    pub fn diagnose(&mut self, tally: &mut Tally) -> Diagnosis {
+        self.assembler.diagnose(false, tally)
     }
 
     /// It steps back only when the logs do.

@@ -75,6 +75,7 @@ fn without_requests(operations: &[PlacedOperation]) -> Vec<Stall> {
             start,
             end,
             members,
+            cause: None,
         };
         if is_server(&operations[group[0]]) {
             of_servers.push(stall)

@@ -1,5 +1,6 @@
 //! The command line: flags into checked settings, and exit codes.
 
+mod cause_count;
 mod caveats;
 mod command;
 mod compare;

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
+use super::cause_count::CauseCount;
 use super::caveats::Caveats;
 use super::inputs::InputArgs;
 use super::{Status, filter, fleet, messages};
@@ -9,7 +10,7 @@ use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
 use crate::{Replay, Summary};
 
-/// Say where the time went: the verdict, each boot as a waterfall, and the slowest requests
+/// Say what happened and why, then each boot as a waterfall, and the slowest requests
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -37,7 +38,7 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
     let mut replays = args.input.replays()?;
     let _copies = args.input.filter.apply(&mut replays)?;
     let mut caveats = Caveats::new(args.input.reading.strict);
-    let mut status = Status::Done;
+    let (mut status, mut by_cause) = (Status::Done, CauseCount::default());
     let report = |replay: &Replay, replayed: Replayed| {
         status = status.max(caveats.report(&replayed));
         // The verdict says the same, but in a file nobody would see it.
@@ -50,6 +51,7 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
             filter::report(replay, &replayed);
         }
         if replayed.has_records() {
+            by_cause.add(&replayed.summary);
             let summary = Summary::new(replayed.summary, replayed.accounts);
             status = status.max(messages::print(&match (args.format, &replay.run_name) {
                 (Format::Json, _) => summary.to_json() + "\n",
@@ -64,5 +66,8 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
         messages::is_output_closed,
         report,
     );
+    if replays.len() > 1 && matches!(args.format, Format::Text) && !messages::is_output_closed() {
+        status = status.max(messages::print(&by_cause.to_string()));
+    }
     Ok(status)
 }

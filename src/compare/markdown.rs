@@ -14,6 +14,9 @@ impl Comparison<'_> {
             }
         }
         blocks.push(bullets(&self.findings));
+        if !self.causes.is_empty() {
+            blocks.extend(["#### Causes\n".to_owned(), bullets(&self.causes)]);
+        }
         blocks.extend(self.tables().iter().map(table));
         blocks.extend(self.legend().map(|legend| inline(&legend) + "\n"));
         if !self.notes.is_empty() {

@@ -1,5 +1,6 @@
 //! Summaries side by side. It reads nothing but summaries, so a saved one and its logs compare alike.
 
+mod causes;
 mod findings;
 mod gate;
 mod markdown;
@@ -44,6 +45,8 @@ pub(crate) struct Comparison<'a> {
     /// How long every run's logs go on from the start of its bootstrap.
     window_ms: Option<f64>,
     findings: Vec<Prose>,
+    /// Why runs failed or were slow, the commonest cause first.
+    causes: Vec<Prose>,
     /// What makes the runs less than comparable.
     notes: Vec<Prose>,
     pub gate: Option<Gate>,
@@ -71,6 +74,7 @@ impl<'a> Comparison<'a> {
         Comparison {
             format_version: 1,
             findings: findings::findings(&runs, worst, &ready, &phases, window_ms),
+            causes: causes::sentences(&runs),
             notes: notes::notes(&runs, measure, &phases),
             gate: max_regression.map(|percent| Gate::new(&runs, percent)),
             worst: worst.map(|run| runs[run].name.clone()),

@@ -77,6 +77,8 @@ pub(super) struct ComparedRun<'a> {
     pub change_percent: Option<f64>,
     /// In all its bootstraps, and whether or not a retry came up.
     pub failed_boots: usize,
+    /// Their ids, root cause first.
+    pub causes: Vec<&'a str>,
     pub window: Option<Window>,
     pub whole_log: Option<WholeLog<'a>>,
     #[serde(skip)]
@@ -127,6 +129,11 @@ impl<'a> ComparedRun<'a> {
             change_ms: None,
             change_percent: None,
             failed_boots: summary.map_or(0, Summary::failed_boot_count) as usize,
+            causes: summary
+                .iter()
+                .flat_map(|one| &one.causes)
+                .map(|cause| cause.id.as_str())
+                .collect(),
             window: None,
             whole_log: summary.map(whole_log),
             summary,

@@ -10,6 +10,9 @@ use crate::report::bullet;
 impl Comparison<'_> {
     pub fn to_text(&self) -> String {
         let mut blocks = vec![bullets(&self.findings)];
+        if !self.causes.is_empty() {
+            blocks.push(format!("Causes\n{}", bullets(&self.causes)));
+        }
         blocks.extend(self.tables().iter().map(table));
         blocks.extend(self.legend().map(|legend| format!("{legend}\n")));
         if !self.notes.is_empty() {

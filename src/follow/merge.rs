@@ -20,6 +20,7 @@ use crate::Replay;
 use crate::assemble::Resumable;
 use crate::input::Age;
 use crate::layout::{RequestsLayout, SpanSink, SpanWriter};
+use crate::model::cause::Cause;
 use crate::model::event::Content;
 use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
@@ -96,6 +97,11 @@ impl<S: SpanSink> Merge<S> {
 
     pub fn into_sink(self) -> S {
         self.layout.writer.sink
+    }
+
+    /// What has done harm so far.
+    pub fn causes(&mut self) -> Vec<Cause> {
+        self.assembler.diagnose(&mut self.accounts.tally).causes
     }
 
     pub fn logs(&self) -> usize {

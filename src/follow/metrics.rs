@@ -14,6 +14,7 @@ use prometheus_client::registry::Registry;
 use super::status::Status;
 use crate::model::tally::Problem;
 use crate::model::time::SECOND;
+use crate::signature::faults;
 
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -75,6 +76,18 @@ impl Collector for Figures {
                 let labels = [("reason", problem.code())];
                 ConstCounter::new(value).encode(family.encode_family(&labels)?)?;
             }
+        }
+
+        let help = "Times that a cause of failure or slowness appeared.";
+        let mut family = encoder.encode_descriptor("causes", help, None, MetricType::Counter)?;
+        // A series that begins at 1 shows no increase.
+        for alike in faults::ALL
+            .chunk_by(|a, b| a.id == b.id)
+            .filter(|alike| !alike[0].is_symptom)
+        {
+            let (id, labels) = (alike[0].id, [("cause", alike[0].id)]);
+            let value = reading.causes.get(id).copied().unwrap_or(0);
+            ConstCounter::new(value).encode(family.encode_family(&labels)?)?;
         }
 
         let written = status.spans_written.load(Relaxed);

@@ -6,6 +6,7 @@
 
 mod accounts;
 mod bookmarks;
+mod causes;
 mod clock;
 mod discovery;
 mod extent;
@@ -94,6 +95,7 @@ struct Follower {
     /// A moment at which every log was read to its end, and the spans written by then.
     undelivered: Option<(Nanos, u64)>,
     rejections_told: u64,
+    causes: causes::Causes,
 }
 
 /// Returns after a signal, when the input ends, or when delivery has failed for good.
@@ -130,6 +132,7 @@ pub(crate) fn run(settings: Settings) -> anyhow::Result<FinalCounts> {
         drain: nanos(settings.drain),
         undelivered: None,
         rejections_told: 0,
+        causes: causes::Causes::default(),
     };
     follower.follow();
     Ok(follower.finish())
@@ -189,6 +192,7 @@ impl Follower {
         if !has_checkpoint {
             self.merge.finish();
         }
+        self.causes.tell(&self.merge.causes());
         self.merge.accounts.tell(None);
         let (progress, has_ended) = (self.progress(), self.merge.has_ended());
         let accounts = &self.merge.accounts;
@@ -234,6 +238,9 @@ impl Follower {
             }
             delivered = delivered.max(moment);
         }
+        if self.causes.is_due(now) {
+            self.causes.tell(&self.merge.causes());
+        }
         let logs = self.merge.logs();
         let accounts = &mut self.merge.accounts;
         accounts.tell(Some(now));
@@ -247,6 +254,7 @@ impl Follower {
             problems: problems.map(|(kind, seen)| (*kind, seen.count)).collect(),
             gaps: accounts.gaps,
             late: accounts.late,
+            causes: self.causes.counts.clone(),
             logs,
             unreadable_paths: accounts.unreadable_paths(),
         };

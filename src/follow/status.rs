@@ -38,6 +38,7 @@ pub(super) struct Reading {
     pub problems: BTreeMap<Problem, u64>,
     pub gaps: u64,
     pub late: u64,
+    pub causes: BTreeMap<&'static str, u64>,
     pub logs: usize,
     pub unreadable_paths: usize,
 }

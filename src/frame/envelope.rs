@@ -172,16 +172,16 @@ impl<'a> Envelope<'a> {
         if first.is_some_and(|anchor| !matches!(anchor.kind, anchor::Kind::Trace(_))) {
             return None;
         }
-        let is_fatal = object
-            .text("severity")
-            .is_some_and(|severity| severity == "CRITICAL");
+        let level = match object.text("severity").as_deref() {
+            Some("CRITICAL") => 'F',
+            Some("ERROR") => 'E',
+            Some("WARNING") => 'W',
+            _ => 'I',
+        };
         let time = Wall(self.stamp()?.reading())
             .civil()
             .strftime("%m%d %T%.6f");
-        Some(format!(
-            "{}{time} {pid} {file}:{line}] ",
-            if is_fatal { 'F' } else { 'I' }
-        ))
+        Some(format!("{level}{time} {pid} {file}:{line}] "))
     }
 
     pub fn stamp(&self) -> Option<Stamp> {

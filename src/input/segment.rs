@@ -77,7 +77,7 @@ impl Head {
 fn begins_summary(bytes: &[u8]) -> bool {
     const KEYS: &str = "format_version|inputs|verdict|totals|bootstraps|stalls|longest_stall|\
         slow_periods|attribution|slowest|clients|resources|incidents|problems|assumptions|failures|\
-        omissions";
+        omissions|answer|causes|unexplained";
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!(r#"^\s*\{{\s*"({KEYS})""#)).expect("a valid pattern"));
     let mut opening = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::cause::Sighting;
 use super::id::Id;
 use super::load::Load;
 use super::marker::Note;
@@ -15,16 +16,24 @@ pub(crate) enum Content {
     Operation(Box<Operation>),
     Note(Note),
     Load(Box<Load>),
+    /// A line that may show a fault. It has no id, and the accounts count its line apart from it.
+    Sighting(Box<Sighting>),
     /// The process wrote something, which shows how far its log reaches.
     Heartbeat,
 }
 
 impl Content {
+    /// Whether it stands for a record in the accounts.
+    pub fn is_counted(&self) -> bool {
+        matches!(self, Content::Operation(_) | Content::Note(_))
+    }
+
     pub fn text_bytes(&self) -> usize {
         match self {
             Content::Operation(operation) => operation.text_bytes(),
             Content::Note(note) => note.subject.len() + note.detail.len(),
             Content::Load(load) => load.text_bytes(),
+            Content::Sighting(sighting) => sighting.quote.len(),
             Content::Heartbeat => 0,
         }
     }

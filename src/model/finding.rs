@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::cause::Diagnosis;
 use super::component::Component;
 use super::event::Event;
 use super::id::Id;
@@ -114,6 +115,8 @@ pub(crate) struct Stall {
     pub end: Nanos,
     /// The top operations that it caught, by start.
     pub members: Vec<usize>,
+    /// The id of what caused it.
+    pub cause: Option<&'static str>,
 }
 
 /// Operations that overlap in time, with a quiet moment on either side.
@@ -175,6 +178,8 @@ pub(crate) struct Boot {
     pub timing: Timing,
     /// The fatal line of a failed boot.
     pub last_words: Option<String>,
+    /// The id of what kept it from becoming ready.
+    pub cause: Option<&'static str>,
     /// Whether it began before the log does, so that `start` is only its first line there.
     pub lacks_start: bool,
     pub first_line: Position,
@@ -210,6 +215,12 @@ pub(crate) struct Bootstrap {
 }
 
 impl Bootstrap {
+    /// That of the last boot that has one, and of a server's before a controller's.
+    pub fn cause(&self) -> Option<&'static str> {
+        let harmed = self.boots.iter().filter(|boot| boot.cause.is_some());
+        harmed.max_by_key(|boot| boot.component.serves_api())?.cause
+    }
+
     /// The boot that speaks for the whole: the last apiserver's, or else the last one.
     pub fn leading_boot(&self) -> &Boot {
         self.boots
@@ -301,6 +312,8 @@ pub(crate) trait Observer {
     fn startup(&mut self, _startup: &Startup) {}
     /// Everything so far has been reported.
     fn drained(&mut self) {}
+    /// Comes last, and only in a replay.
+    fn diagnosed(&mut self, _diagnosis: &Diagnosis) {}
 }
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
@@ -381,5 +394,10 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn drained(&mut self) {
         self.0.drained();
         self.1.drained();
+    }
+
+    fn diagnosed(&mut self, diagnosis: &Diagnosis) {
+        self.0.diagnosed(diagnosis);
+        self.1.diagnosed(diagnosis);
     }
 }

@@ -1,5 +1,6 @@
 //! Plain data that the stages hand to each other. Imports nothing else from the crate.
 
+pub(crate) mod cause;
 pub(crate) mod component;
 pub(crate) mod event;
 pub(crate) mod excerpt;

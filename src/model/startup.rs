@@ -106,6 +106,8 @@ pub(crate) struct Startup {
     pub last_line: LogLine,
     /// Who failed, and the last words.
     pub failure: Option<Failure>,
+    /// The id of what stopped it or held it up.
+    pub cause: Option<&'static str>,
     pub nodes: Vec<Node>,
     /// An installer's.
     pub steps: Vec<Work>,

@@ -1,7 +1,8 @@
 //! The accounts of a replay: records read = used + ignored + dropped, and each loss has a reason.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::cause::Sighting;
 use super::failure::InputFailure;
 use super::marker::Note;
 use super::origin::Position;
@@ -161,6 +162,8 @@ pub(crate) struct Tally {
     pub assumptions: BTreeSet<String>,
     /// The first lines that mean something, and that say nothing of when they were written.
     pub untimed: Vec<(Note, Position)>,
+    /// Such lines that may show a fault, until the assembly takes them.
+    pub untimed_sightings: VecDeque<(Sighting, Position)>,
 }
 
 impl Tally {
@@ -190,6 +193,14 @@ impl Tally {
             self.untimed.push((note, position));
         } else {
             self.ignored += 1;
+            self.note(Problem::MarksFull, &position);
+        }
+    }
+
+    pub fn keep_untimed_sighting(&mut self, sighting: Sighting, position: Position) {
+        if self.untimed_sightings.len() < super::limits::MARKS {
+            self.untimed_sightings.push_back((sighting, position));
+        } else {
             self.note(Problem::MarksFull, &position);
         }
     }

@@ -55,7 +55,7 @@ impl Clock {
         self.calendar.look_ahead(records, shared, tally);
         records.retain_mut(|record| {
             let is_dated = self.calendar.give_dates(record, tally).is_some();
-            if !is_dated && !matches!(record.entry.content, Content::Heartbeat | Content::Load(_)) {
+            if !is_dated && record.entry.content.is_counted() {
                 tally.used -= 1;
                 tally.drop_record(Problem::UnknownTime, &record.entry.position);
             } else if let Content::Operation(operation) = &record.entry.content
@@ -121,7 +121,7 @@ impl Clock {
         if is_rough && (logged..logged + SECOND).contains(&self.latest) {
             (logged, started) = (self.latest, self.latest);
         }
-        if entry.content != Content::Heartbeat {
+        if entry.content.is_counted() {
             self.latest = logged;
         }
         self.zone.last = logged;

@@ -19,6 +19,7 @@ mod open_blocks;
 mod open_end;
 mod plain;
 pub(crate) mod served;
+mod sightings;
 mod structured;
 mod unrelated;
 mod writer;
@@ -114,8 +115,10 @@ impl FrameSink for Parsing<'_> {
         };
         match frame {
             Frame::Klog {
-                header, message, ..
-            } => self.klog(&header, message, context),
+                header,
+                message,
+                written,
+            } => self.klog(&header, message, written, context),
             Frame::Trace {
                 number,
                 text,
@@ -124,7 +127,12 @@ impl FrameSink for Parsing<'_> {
             } => self.trace_line(number, text, header.as_ref(), context),
             Frame::Structured(record) if record.is_cut => self.cut_record(&record, context),
             Frame::Structured(record) => self.structured(&record, context),
-            Frame::Loose(text) => self.loose(text, context),
+            Frame::Loose(text) => {
+                let (is_sighted, read) = (self.sight_plain(text, context), self.tally.read());
+                self.loose(text, context);
+                // A log may hold nothing but the error.
+                self.tally.used += u64::from(is_sighted && self.tally.read() == read);
+            }
             Frame::Audit(event) => self.audit(event, context),
             Frame::Unusable(problem) => self.tally.drop_record(problem, &context.position()),
         }
@@ -136,7 +144,13 @@ impl FrameSink for Parsing<'_> {
 }
 
 impl Parsing<'_> {
-    fn klog(&mut self, header: &KlogHeader<'_>, message: &str, context: Context<'_>) {
+    fn klog(
+        &mut self,
+        header: &KlogHeader<'_>,
+        message: &str,
+        written: &str,
+        context: Context<'_>,
+    ) {
         if let Some((block, rest)) = grammar::unnumbered_header(message) {
             self.open(
                 Block::new(None, &block, Some(header)),
@@ -177,6 +191,7 @@ impl Parsing<'_> {
         writer.name_by(Evidence::Content, |one| {
             one.source_files.contains(&header.file)
         });
+        self.sight_klog(header, written, context);
         let last_words = header
             .is_fatal
             .then(|| self.parser.blocks.suffix.trim(message));

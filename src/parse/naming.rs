@@ -44,7 +44,7 @@ pub(super) fn from_origin(origin: &Origin, dialect: Dialect) -> Option<(&str, Ev
 }
 
 /// The program in the name of a container or unit, unless that names only what started it.
-fn own_name(name: &str) -> Option<&str> {
+pub(super) fn own_name(name: &str) -> Option<&str> {
     let name = name.trim_end_matches(".service").rsplit('/').next()?;
     // dockershim's `k8s_CONTAINER_POD_NAMESPACE_UID_N`.
     let name = name

@@ -10,6 +10,7 @@ use super::{Parsing, block, etcd};
 use crate::frame::Structured;
 use crate::model::component::Dialect;
 use crate::model::event::Content;
+use crate::model::operation::OperationKind;
 use crate::model::tally::Problem;
 use crate::model::time::{SECOND, Stamp};
 
@@ -55,7 +56,16 @@ impl Parsing<'_> {
         if format == Dialect::Zap
             && let Some(parsed) = etcd::operation(record)
         {
-            return self.etcd_operation(parsed, stamp, context);
+            // Only the warning says how much was read, and why a request failed.
+            let is_telling = parsed.as_ref().is_ok_and(|read| {
+                read.operation.kind == OperationKind::EtcdApply
+                    && read.operation.duration() >= SECOND
+            });
+            self.etcd_operation(parsed, stamp, context);
+            if is_telling {
+                self.sight_record(record.written, false, stamp, context);
+            }
+            return;
         }
         if let Some(line) = Httplog::of_json(record) {
             return self.httplog(&line, stamp, None, context);
@@ -85,6 +95,7 @@ impl Parsing<'_> {
             found.as_ref(),
             context,
         );
+        self.sight_structured(record, is_fatal, stamp, context);
         let last_words = is_fatal.then(|| match record.fields.text("error") {
             Some(error) => format!("{}: {error}", record.message),
             None => record.message.to_string(),

@@ -8,6 +8,7 @@ use crate::component::membership;
 use crate::model::event::{Content, Entry};
 use crate::model::process::{Membership, Process};
 use crate::model::tally::Tally;
+use crate::signature;
 
 impl Parser {
     /// Of a log that is not the cluster's own, only the operations are of use.
@@ -36,7 +37,12 @@ impl Parser {
                 .clone();
             match (process.membership, content) {
                 (Membership::Cluster, _) | (_, Content::Operation(_)) => true,
-                (_, Content::Heartbeat | Content::Load(_)) => false,
+                (_, Content::Heartbeat | Content::Load(_))
+                | (Membership::Unrelated, Content::Sighting(_)) => false,
+                // Any program may die.
+                (Membership::Unknown, Content::Sighting(line)) => {
+                    !line.is_last_words || line.who != signature::ANYONE
+                }
                 (Membership::Unknown, Content::Note(note)) => {
                     note.component = None;
                     true

@@ -62,7 +62,7 @@ pub(super) struct Writer {
 
 pub(super) struct Writers {
     input: u32,
-    origin: Origin,
+    pub origin: Origin,
     /// The file's name, or the heading of the section being read.
     pub title: String,
     runs: u32,
@@ -147,7 +147,12 @@ impl Writers {
         }
     }
 
-    fn start(&mut self, key: WriterKey, wrapper: &Wrapper<'_>, first_position: Position) -> Writer {
+    pub fn start(
+        &mut self,
+        key: WriterKey,
+        wrapper: &Wrapper<'_>,
+        first_position: Position,
+    ) -> Writer {
         self.runs = self.runs.wrapping_add(1);
         let origin = wrapper.origin().or(&self.origin);
         let mentions = [origin.pod.as_deref(), wrapper.hint, Some(&self.title)];

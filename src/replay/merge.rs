@@ -169,6 +169,7 @@ impl Merge<'_> {
             );
         }
         assembler.finish(observer);
+        observer.diagnosed(&assembler.diagnose(true, &mut self.accounts.tally));
         ControlFlow::Continue(())
     }
 

@@ -5,7 +5,7 @@ use std::fmt::{Formatter, Result};
 use comfy_table::{CellAlignment, Table};
 
 use crate::model::harmless::{Harmless, shortened};
-use crate::summary::proto::{Bootstrap, Operation, Summary, Traffic};
+use crate::summary::proto::{Bootstrap, Finding, Operation, Summary, Traffic};
 use crate::summary::units::{between, count, duration, moment};
 
 const WIDTH: usize = 100;
@@ -28,6 +28,7 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary) -> Result {
     {
         writeln!(f, "Nothing kept.")?;
     } else {
+        super::answer::write(f, summary, page.folder)?;
         page.total(f)?;
     }
     page.verdict(f)?;
@@ -123,7 +124,8 @@ impl Page<'_> {
 
     fn verdict(&self, f: &mut Formatter<'_>) -> Result {
         writeln!(f)?;
-        for finding in &self.summary.verdict {
+        let is_new = |finding: &&Finding| !self.summary.answer.contains(&finding.text);
+        for finding in self.summary.verdict.iter().filter(is_new) {
             let mut text = shortened(&finding.text, 800);
             if !finding.lines.is_empty() {
                 let lines: Vec<_> = finding.lines.iter().map(|line| self.line(line)).collect();
@@ -336,11 +338,17 @@ impl Page<'_> {
     }
 }
 
-/// One item of a list, wrapped only at spaces so that a path can still be copied.
+/// One item of a list.
 pub(crate) fn bullet(text: &str) -> String {
+    wrapped("* ", text)
+}
+
+/// Text behind a label, wrapped only at spaces so that a path can still be copied.
+pub(super) fn wrapped(label: &str, text: &str) -> String {
+    let indent = " ".repeat(label.len());
     let options = textwrap::Options::new(WIDTH)
-        .initial_indent("* ")
-        .subsequent_indent("  ")
+        .initial_indent(label)
+        .subsequent_indent(&indent)
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::fill(text, options) + "\n"

@@ -19,6 +19,24 @@ pub struct Finding<'a> {
     pub citations: Vec<Citation<'a>>,
 }
 
+/// A fault that did harm. Its texts may quote the logs, so they are untrusted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cause<'a> {
+    /// A stable name, such as `slow-disk`.
+    pub id: &'a str,
+    /// Whether a line states it. If not, a pattern fits.
+    pub is_shown: bool,
+    /// What went wrong, what it led to, and what it cost.
+    pub text: &'a str,
+    /// The deciding line.
+    pub quote: &'a str,
+    /// What to check or do first.
+    pub next: &'a str,
+    /// The evidence, the deciding line first.
+    pub citations: Vec<Citation<'a>>,
+}
+
 /// One start of the control plane: the boots that belong together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -159,6 +177,30 @@ impl Summary {
             topic: &finding.topic,
             text: &finding.text,
             citations: citations(&finding.lines),
+        })
+    }
+
+    /// What happened, in one sentence.
+    pub fn answer(&self) -> &str {
+        &self.proto.answer
+    }
+
+    /// Why, root cause first. There are none if nothing was harmed.
+    ///
+    /// ```
+    /// let summary = kube_retrace::Replay::new(["examples/cluster-1.29"]).summary()?;
+    /// let cause = summary.causes().next().unwrap();
+    /// assert!(cause.id == "slow-disk" && !cause.is_shown);
+    /// # Ok::<(), kube_retrace::Error>(())
+    /// ```
+    pub fn causes(&self) -> impl Iterator<Item = Cause<'_>> {
+        self.proto.causes.iter().map(|cause| Cause {
+            id: &cause.id,
+            is_shown: cause.confidence == "shown",
+            text: &cause.text,
+            quote: &cause.quote,
+            next: &cause.next,
+            citations: citations(&cause.lines),
         })
     }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use super::proto::{self, Finding, Summary};
 use super::units::{count, instant, moment, rfc3339};
+use crate::model::cause::{Cause, Diagnosis, State};
 use crate::model::finding::{Bootstrap, Burst, PlacedOperation};
 use crate::model::harmless::shortened;
 use crate::model::operation::Side;
@@ -91,6 +92,26 @@ impl Sieve {
 
     pub fn has_node(&self, name: &str) -> bool {
         self.selection.has_node(Some(name))
+    }
+
+    /// Causes are ranked on the whole logs. One that still holds reaches to their end.
+    pub fn diagnosis(&mut self, whole: &Diagnosis) -> Diagnosis {
+        let is_kept = |cause: &Cause| {
+            let end = if cause.state == State::Standing {
+                Nanos::MAX
+            } else {
+                cause.end
+            };
+            self.selection.keeps(
+                cause.start,
+                end,
+                cause.node.as_deref().or(self.selection.node.as_deref()),
+            )
+        };
+        let mut kept = whole.clone();
+        kept.causes.retain(is_kept);
+        kept.unexplained.retain(is_kept);
+        kept
     }
 
     fn count(&mut self, placed: &PlacedOperation, is_kept: bool) {

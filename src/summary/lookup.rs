@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::incidents::ECHO;
-use super::proto::{Boot, Bootstrap, Incident, Milestone, Phase, Stall, Summary};
+use super::proto::{Boot, Bootstrap, Cause, Incident, Milestone, Phase, Stall, Summary};
 use super::units::{between, count, milliseconds};
 use crate::component;
 use crate::model::component::Component;
@@ -19,6 +19,18 @@ pub(super) enum Trouble {
 }
 
 impl Summary {
+    pub(crate) fn is_still_wrong(&self) -> bool {
+        self.told_causes().iter().any(|cause| !cause.is_over)
+    }
+
+    /// The causes, or the first symptom where the logs hold no cause.
+    pub(crate) fn told_causes(&self) -> &[Cause] {
+        match self.causes.as_slice() {
+            [] => &self.unexplained[..self.unexplained.len().min(1)],
+            causes => causes,
+        }
+    }
+
     /// Those to show where only `most` fit, failures first and otherwise in the order of time.
     /// They are the first, then the latest of the most troubled, then the earliest of the rest.
     pub(crate) fn telling_bootstraps(&self, most: usize) -> Vec<&Bootstrap> {
@@ -111,6 +123,7 @@ impl Summary {
             .verdict
             .iter()
             .flat_map(|finding| &finding.lines)
+            .chain(self.told_causes().iter().flat_map(|cause| &cause.lines))
             .next()
             .map_or("", String::as_str);
         let holds_all = |folder: &&str| {

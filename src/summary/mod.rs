@@ -2,6 +2,7 @@
 
 pub(crate) mod attribution;
 mod boots;
+pub(crate) mod causes;
 mod clock_time;
 mod clusters;
 pub(crate) mod filter;
@@ -26,6 +27,7 @@ use ranking::Ranking;
 use slowest::Slowest;
 use units::{milliseconds, rfc3339};
 
+use crate::model::cause::Diagnosis;
 use crate::model::event::Event;
 use crate::model::finding::{
     BootWindow, Burst, Incident, Joined, Observer, PlacedOperation, Relation, Stall,
@@ -56,6 +58,7 @@ pub(crate) struct Collector {
     stall_time: ClockTime,
     loads: load::Loads,
     incidents: incidents::Digest,
+    diagnosis: Diagnosis,
     /// Problems that only the findings show.
     noticed: Tally,
 }
@@ -69,6 +72,13 @@ struct SlowTime {
 impl Observer for Collector {
     fn served(&mut self, event: &Event, load: &Load) {
         self.loads.add(load, event, &self.kept.selection);
+    }
+
+    fn diagnosed(&mut self, diagnosis: &Diagnosis) {
+        self.diagnosis = self.kept.diagnosis(diagnosis);
+        let describe = |list: &[_]| list.iter().map(causes::describe).collect();
+        self.summary.causes = describe(&self.diagnosis.causes);
+        self.summary.unexplained = describe(&self.diagnosis.unexplained);
     }
 
     fn burst(&mut self, burst: &Burst, _: bool) {
@@ -303,7 +313,8 @@ impl Collector {
         summary
             .incidents
             .sort_by_key(|incident| units::instant(&incident.start));
-        summary.verdict = verdict::write(&summary, &etcd_shares, &self.incidents);
+        summary.verdict = verdict::write(&summary, &etcd_shares, &self.incidents, &self.diagnosis);
+        summary.answer = verdict::answer(&summary, &self.diagnosis);
         summary.verdict.extend(inexact.into_iter().flatten());
         #[rustfmt::skip]
         let lists = [

@@ -1,22 +1,31 @@
 //! A few sentences to act on. Each says only what its lines prove: an apiserver's log cannot show
 //! that etcd was slow, and only a measured fdatasync can show that a disk was.
 
+mod answer;
 mod boot;
 mod startup;
 mod trouble;
+
+pub(super) use answer::answer;
 
 use super::incidents::Digest;
 use super::proto::{Count, Finding, Share, Summary, Totals};
 use super::ranking::NAMES;
 use super::units::{between, count, duration, moment};
 use crate::component::{apiserver, etcd};
+use crate::model::cause::Diagnosis;
 use crate::model::finding::IncidentKind;
 use crate::model::tally::Problem;
 
 /// Shares below this are not worth a clause.
 const LEAST_PERCENT: f64 = 2.0;
 
-pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest) -> Vec<Finding> {
+pub(super) fn write(
+    summary: &Summary,
+    etcd_shares: &[Share],
+    incidents: &Digest,
+    diagnosis: &Diagnosis,
+) -> Vec<Finding> {
     let totals = summary.totals.unwrap_or_default();
     let mut verdict = startup::findings(summary);
     verdict.extend(boot::findings(summary));
@@ -29,8 +38,11 @@ pub(super) fn write(summary: &Summary, etcd_shares: &[Share], incidents: &Digest
             .map(|text| finding("load", text, None::<&str>)),
     );
     verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()));
-    verdict.extend(trouble::findings(incidents));
-    verdict.extend(no_blocks(summary, &totals));
+    verdict.extend(trouble::findings(incidents, &diagnosis.stops));
+    // Advice on slow requests is for an apiserver that served some.
+    let is_moot =
+        summary.is_still_wrong() || summary.bootstraps.is_empty() && !diagnosis.stops.is_empty();
+    verdict.extend(no_blocks(summary, &totals).filter(|_| !is_moot));
     verdict
 }
 
@@ -55,8 +67,13 @@ fn finding(topic: &str, text: String, lines: impl IntoIterator<Item = impl ToStr
 fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
     let Some(longest) = &summary.longest_stall else {
         let slowest = summary.slowest.first()?;
+        let opening = if summary.causes.is_empty() {
+            "No stall. "
+        } else {
+            ""
+        };
         let text = format!(
-            "No stall. The slowest operation, {}, took {}.",
+            "{opening}The slowest operation, {}, took {}.",
             slowest.name,
             duration(slowest.duration_ms)
         );
@@ -120,6 +137,9 @@ fn time(summary: &Summary) -> Option<Finding> {
         .iter()
         .filter(|share| share.percent >= LEAST_PERCENT)
         .collect();
+    if shares.iter().all(|share| share.cause == "other-steps") {
+        return None;
+    }
     let has_commit = shares.iter().any(|share| share.cause == "etcd-commit");
     let clause = |share: &&Share| {
         let cause = match share.cause.as_str() {

@@ -1,5 +1,6 @@
 //! Rules tested from log text to findings, without the binary.
 
+mod causes;
 mod components;
 mod crash_loops;
 mod findings;

@@ -183,3 +183,22 @@ fn a_second_signal_ends_the_drain_unless_it_comes_at_once() {
         assert_eq!(log.contains("without waiting"), is_cut_short, "{log}");
     }
 }
+
+#[test]
+fn a_cause_is_logged_and_counted_once() {
+    let alarm =
+        |later| zap(START + later, "alarm raised", r#","alarm":"NOSPACE""#).replace("info", "warn");
+    let node = Node::new();
+    append(&node.path("logs/etcd.log"), alarm(0));
+    let follower = Follower::start(
+        follow(node.path("logs"))
+            .arg("--output")
+            .arg(node.path("spans")),
+    );
+    follower.wait_for(r#"causes_total{cause="etcd-db-full"}"#, 1);
+    assert_eq!(follower.event("reached its quota")["cause"], "etcd-db-full");
+    append(&node.path("logs/etcd.log"), alarm(5));
+    follower.wait_for("records_read_total", 2);
+    let said = follower.terminate().succeeded().stderr;
+    assert_eq!(said.matches("reached its quota").count(), 1);
+}

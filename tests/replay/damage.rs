@@ -49,7 +49,7 @@ fn a_missing_file_fails_and_the_others_are_still_read() {
     let run = run(&["no-such.log", EXAMPLE], "");
     assert_eq!(run.code, 1);
     assert_says(&run.stderr, "cannot read no-such.log");
-    assert!(run.stdout.starts_with("Ready by 7.36 s"));
+    assert!(run.stdout.contains("\nReady by 7.36 s"));
 }
 
 #[test]

@@ -216,3 +216,21 @@ pub fn etcd_trace(number: i64, operation: &str, detail: &str, start: i64, length
         &fields,
     )
 }
+
+/// Holds the binary to the answers in a folder of `../shared`.
+pub fn answers(folder: &str) {
+    let Some(cases) = shared(folder) else {
+        return;
+    };
+    let mut checker = std::process::Command::new("python3");
+    checker.args([
+        "-B",
+        "../shared/answers.py",
+        env!("CARGO_BIN_EXE_kube-retrace"),
+    ]);
+    let Ok(output) = checker.arg(cases).output() else {
+        return crate::skip::skip("python3 is missing");
+    };
+    let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{said}");
+}

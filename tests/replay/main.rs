@@ -6,6 +6,7 @@ mod audit;
 mod binary;
 mod boots;
 mod cases;
+mod causes;
 mod copies;
 mod corpus;
 mod damage;

@@ -1,25 +1,10 @@
 //! Forms of log from public bug reports. The lines here are model-written.
 
-use std::process::Command;
-
-use crate::harness::{MS, Spans, names, nanos, shared};
+use crate::harness::{MS, Spans, answers, names, nanos};
 
 #[test]
 fn every_reported_case_has_its_answer() {
-    let Some(cases) = shared("reported") else {
-        return;
-    };
-    let mut checker = Command::new("python3");
-    checker.args([
-        "-B",
-        "../shared/answers.py",
-        env!("CARGO_BIN_EXE_kube-retrace"),
-    ]);
-    let Ok(output) = checker.arg(cases).output() else {
-        return crate::skip::skip("python3 is missing");
-    };
-    let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{said}");
+    answers("reported");
 }
 
 fn spans(log: &str) -> Spans {

@@ -44,6 +44,7 @@ pub(super) fn add(stalls: &mut Vec<Stall>, operations: &[PlacedOperation]) {
             touched.push(stalls.len());
             let id = Id::of("stall").id(operations[group[0]].id).finish();
             stalls.push(Stall {
+                cause: None,
                 id,
                 start,
                 end,

@@ -56,6 +56,7 @@ impl OpenStartup {
             evidence: ending.evidence,
             last_line: ending.line,
             failure: ending.failure,
+            cause: None,
             clock_notes: self.clock_notes(&nodes),
             nodes: nodes.into_iter().map(|(_, node)| node).collect(),
             steps,

@@ -176,6 +176,7 @@ impl Startups {
         &mut self,
         now: Nanos,
         unsealed: impl Iterator<Item = Nanos>,
+        evidence: &mut super::Evidence,
         observer: &mut impl Observer,
     ) {
         if self.ended.is_empty() {
@@ -216,7 +217,9 @@ impl Startups {
                     observer.node(node);
                 }
             }
-            observer.startup(&startup.finish(ending, nodes));
+            let mut startup = startup.finish(ending, nodes);
+            startup.cause = evidence.explain_startup(&startup);
+            observer.startup(&startup);
         }
     }
 

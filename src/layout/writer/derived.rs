@@ -47,6 +47,7 @@ impl<S: SpanSink> SpanWriter<S> {
             ),
             ("retrace.stall.requests", (requests.count() as i64).into()),
         ]);
+        blame(&mut span, stall.cause);
         span.links = links;
         self.send_kept(span)
     }
@@ -96,6 +97,7 @@ impl<S: SpanSink> SpanWriter<S> {
         if boot.lacks_start {
             span.attributes.push(("retrace.start", "missing".into()));
         }
+        blame(&mut span, boot.cause);
         span.events = boot.cache_syncs.iter().map(event).collect();
         fail(&mut span, boot.last_words.as_deref());
         let whole = self.send(span);
@@ -174,6 +176,7 @@ impl<S: SpanSink> SpanWriter<S> {
         span.attributes
             .push(("retrace.outcome", bootstrap.outcome.name().into()));
         span.parent = parent.map(|id| self.reference(id, None).span_id);
+        blame(&mut span, bootstrap.cause());
         let omitted: u64 = bootstrap.boots.iter().map(|boot| boot.omitted_before).sum();
         if omitted > 0 {
             span.attributes
@@ -252,6 +255,11 @@ impl<S: SpanSink> SpanWriter<S> {
             links: Vec::new(),
         }
     }
+}
+
+pub(super) fn blame(span: &mut Span<'_>, cause: Option<&'static str>) {
+    span.attributes
+        .extend(cause.map(|id| ("retrace.cause", id.into())));
 }
 
 pub(super) fn fail<'a>(span: &mut Span<'a>, message: Option<&'a str>) {

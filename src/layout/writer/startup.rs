@@ -54,6 +54,7 @@ impl<S: SpanSink> SpanWriter<S> {
                 .as_ref()
                 .map(|failure| failure.error.as_str()),
         );
+        super::derived::blame(&mut span, startup.cause);
         let root = self.send(span);
 
         for (at, stage) in (1..).zip(&startup.path) {

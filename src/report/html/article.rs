@@ -11,10 +11,11 @@ use super::{Requests, words};
 use crate::model::excerpt::Excerpt;
 use crate::model::tally::Accounts;
 use crate::report::{caveats, input_name};
-use crate::summary::proto::{Finding, Summary};
+use crate::summary::proto::{Cause, Finding, Summary};
 use crate::summary::units::{between, count, duration, milliseconds, moment};
 
 const INPUTS: usize = 3;
+const CAUSES: usize = 5;
 const FAILURES: usize = 5;
 
 /// What one replay found.
@@ -25,6 +26,7 @@ pub(crate) struct Article {
     /// Inputs that could not be read, which may change the whole story.
     pub(super) failures: Vec<String>,
     pub(super) warnings: Vec<Warning>,
+    pub(super) causes: Vec<Explanation>,
     pub(super) verdict: Vec<Sentence>,
     pub(super) waterfalls: Vec<Waterfall>,
     pub(super) timeline: Timeline,
@@ -37,6 +39,14 @@ pub(super) struct Sentence {
     pub topic: String,
     pub text: String,
     pub citations: Vec<Citation>,
+}
+
+/// A cause, with its line and what to do.
+pub(super) struct Explanation {
+    pub why: Sentence,
+    pub gist: String,
+    /// Words and commands in turn.
+    pub next: Vec<String>,
 }
 
 /// Stretches of text, each with the line that it leads up to.
@@ -52,6 +62,8 @@ impl Article {
     ) -> Article {
         // The first to be cited are the last to go unquoted.
         let citations = &mut Citations::new(summary.shared_folder());
+        let causes = summary.told_causes().iter().take(CAUSES);
+        let causes = causes.map(|one| explanation(one, citations)).collect();
         let verdict = summary.verdict.iter();
         let verdict = verdict.map(|one| sentence(one, citations)).collect();
         let warnings = caveats::warnings(summary, accounts)
@@ -68,6 +80,7 @@ impl Article {
             headline: Headline::new(summary),
             failures: first(&summary.failures, FAILURES, words::value),
             warnings,
+            causes,
             verdict,
             waterfalls,
             timeline,
@@ -125,6 +138,23 @@ fn sentence(finding: &Finding, citations: &mut Citations<'_>) -> Sentence {
         topic: finding.topic.replace('-', " "),
         text: words::value(&finding.text),
         citations: lines.map(|line| citations.cite(line)).collect(),
+    }
+}
+
+fn explanation(cause: &Cause, citations: &mut Citations<'_>) -> Explanation {
+    Explanation {
+        why: Sentence {
+            topic: cause.id.clone(),
+            text: words::value(&cause.text),
+            citations: cause
+                .lines
+                .iter()
+                .take(3)
+                .map(|line| citations.cite(line))
+                .collect(),
+        },
+        gist: words::value(&cause.gist),
+        next: cause.next.split('`').map(str::to_owned).collect(),
     }
 }
 

@@ -41,9 +41,18 @@ impl Headline {
         }
         let text =
             leading.map_or(no_boot, outcome) + &unconfirmed + &trouble(summary, leading, failed);
+        // A boot's time is no headline while something is wrong.
+        let is_wrong = summary.is_still_wrong();
+        let is_unsaid = failed == 0
+            && (is_wrong || leading.is_none() && stalls == 0 && !summary.causes.is_empty());
+        let text = if is_unsaid {
+            words::value(summary.answer.trim_end_matches('.'))
+        } else {
+            text
+        };
         let tone = match leading.map(|bootstrap| bootstrap.outcome.as_str()) {
-            _ if failed > 0 => "bad",
-            _ if stalls > 0 || !unconfirmed.is_empty() => "warn",
+            _ if is_wrong || failed > 0 => "bad",
+            _ if stalls > 0 || !summary.causes.is_empty() || !unconfirmed.is_empty() => "warn",
             Some("ready") => "good",
             _ => "plain",
         };
@@ -74,9 +83,9 @@ impl Headline {
             one.outcome != "ready" || has_failed_node || summary.unconfirmed_after(one) > 0
         });
         let tone = match outcome {
-            _ if summary.failed_boot_count() > 0 => "bad",
+            _ if summary.failed_boot_count() > 0 || summary.is_still_wrong() => "bad",
             Some("failed") => "bad",
-            Some("ready") if stalls == 0 && !is_in_doubt => "good",
+            Some("ready") if stalls == 0 && !is_in_doubt && summary.causes.is_empty() => "good",
             _ => "warn",
         };
         let failure = startup.and_then(|startup| startup.failure.as_ref());

@@ -5,7 +5,7 @@ use crate::model::harmless::shortened;
 use crate::summary::proto::{Cluster, Failure, Finding, Summary};
 use crate::summary::units::{count, duration, moment};
 
-const TOPIC: &str = "startup";
+pub(super) const TOPIC: &str = "startup";
 const STARTUPS: usize = 3;
 const STAGES: usize = 4;
 /// Stages are named until they make up this much, and none that is shorter than the least.

@@ -1,6 +1,7 @@
 //! What the incidents show: the disk, elections, an unreachable etcd, webhooks and fatal errors.
 
 use super::finding;
+use crate::model::cause::Stop;
 use crate::model::finding::IncidentKind;
 use crate::model::span::Value;
 use crate::summary::incidents::{Digest, IncidentGroup};
@@ -9,13 +10,20 @@ use crate::summary::units::{count, duration, milliseconds};
 
 const WEBHOOKS: usize = 3;
 
-pub(super) fn findings(incidents: &Digest) -> Vec<Finding> {
+pub(super) fn findings(incidents: &Digest, stops: &[Stop]) -> Vec<Finding> {
+    let is_no_stop = |row: &&IncidentGroup| {
+        let (start, end) = (row.example.start, row.example.end);
+        !stops
+            .iter()
+            .any(|stop| stop.time <= start && end <= stop.until)
+    };
     let mut verdict = Vec::new();
     verdict.extend(incidents.of_kind(IncidentKind::SlowSync).map(disk));
     verdict.extend(incidents.of_kind(IncidentKind::Election).map(election));
     verdict.extend(
         incidents
             .of_kind(IncidentKind::EtcdUnreachable)
+            .filter(is_no_stop)
             .map(unreachable),
     );
     let mut webhooks: Vec<&IncidentGroup> = incidents.of_kind(IncidentKind::Webhook).collect();
@@ -27,8 +35,23 @@ pub(super) fn findings(incidents: &Digest) -> Vec<Finding> {
         let text = format!("{} failed.", count(untold, "more webhook call"));
         verdict.push(finding("webhook", text, None::<&str>));
     }
-    verdict.extend(incidents.of_kind(IncidentKind::Exit).map(exit));
+    verdict.extend(
+        incidents
+            .of_kind(IncidentKind::Exit)
+            .filter(is_no_stop)
+            .map(exit),
+    );
+    let standing = stops.iter().filter(|stop| !stop.has_restarted);
+    verdict.extend(standing.min_by_key(|stop| stop.time).map(stop));
     verdict
+}
+
+fn stop(stop: &Stop) -> Finding {
+    let text = format!(
+        "{} was told to stop, and did not start again in these logs.",
+        stop.who
+    );
+    finding("stop", text, [&stop.position])
 }
 
 fn length(row: &IncidentGroup) -> String {

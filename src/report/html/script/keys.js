@@ -3,6 +3,12 @@
 const PAGE_KEYS = [
   { key: "/", label: "Search", act: (explorer) => explorer.startSearch() },
   {
+    key: "c",
+    label: "The cause's line",
+    isOffered: (explorer) => explorer.find(".cause button") !== null,
+    act: (explorer) => explorer.find(".cause button")?.click(),
+  },
+  {
     key: "s",
     label: "Stalls, longest first",
     isOffered: (explorer) => explorer.items.stalls.length > 0,

@@ -1,0 +1,39 @@
+//! One sentence for each cause: which runs had it, and what to do.
+
+use super::prose::{Prose, Quoted, listed};
+use super::run::ComparedRun;
+use crate::signature::faults;
+use crate::summary::proto::Cause;
+
+const CAUSES: usize = 8;
+
+pub(super) fn sentences(runs: &[ComparedRun<'_>]) -> Vec<Prose> {
+    let mut found: Vec<(&Cause, Vec<&str>)> = Vec::new();
+    for run in runs {
+        for cause in run.summary.iter().flat_map(|summary| &summary.causes) {
+            match found.iter_mut().find(|(first, _)| first.id == cause.id) {
+                Some((_, names)) if names.last() == Some(&run.name.as_str()) => {}
+                Some((_, names)) => names.push(&run.name),
+                None => found.push((cause, vec![&run.name])),
+            }
+        }
+    }
+    found.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
+    let tell = |(cause, names): &(&Cause, Vec<&str>)| {
+        let all = listed(names.iter().map(|name| Quoted(name).to_string())).unwrap_or_default();
+        let mut text = format!(
+            "{} in {} of {} runs: {all}.",
+            Quoted(&cause.id),
+            names.len(),
+            runs.len()
+        );
+        let opening = cause.text.split_inclusive(". ").next().unwrap_or_default();
+        text += &format!(" In {}: {}", Quoted(names[0]), Quoted(opening.trim_end()));
+        // A saved summary is untrusted, so only advice that is our own goes in as it is.
+        if let Some(fault) = faults::ALL.iter().find(|fault| fault.next == cause.next) {
+            text += &format!(" {}", fault.next);
+        }
+        Prose(text)
+    };
+    found.iter().take(CAUSES).map(tell).collect()
+}

@@ -1,0 +1,57 @@
+//! The top of `show`: what happened, why, the deciding line, and what to do next.
+
+use std::fmt::{Formatter, Result};
+
+use super::text::wrapped;
+use crate::model::harmless::{Harmless, shortened};
+use crate::summary::proto::{Cause, Summary};
+use crate::summary::units::count;
+
+/// More would not fit half a screen.
+const TOLD: usize = 3;
+
+pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary, folder: &str) -> Result {
+    if summary.answer.is_empty() {
+        return Ok(());
+    }
+    let mut answer = shortened(&summary.answer, 800);
+    let opening = summary
+        .verdict
+        .iter()
+        .find(|finding| summary.answer.contains(&finding.text));
+    if let Some(line) = opening.and_then(|finding| finding.lines.first()) {
+        answer += &format!(" [{}]", Harmless(line.strip_prefix(folder).unwrap_or(line)));
+    }
+    f.write_str(&wrapped("", &answer))?;
+    let told = summary.told_causes();
+    for (index, cause) in told.iter().take(TOLD).enumerate() {
+        let label = match index {
+            _ if summary.causes.is_empty() => "Seen: ",
+            0 => "Why:  ",
+            _ => "Also: ",
+        };
+        write!(f, "\n{}", wrapped(label, &shortened(&cause.text, 800)))?;
+        line(f, cause, folder, index == 0)?;
+        f.write_str(&wrapped("Next: ", &cause.next))?;
+    }
+    if told.len() > TOLD {
+        let more = count((told.len() - TOLD) as u64, "more cause");
+        writeln!(f, "\n`--format json` lists {more}.")?;
+    }
+    writeln!(f)
+}
+
+fn line(f: &mut Formatter<'_>, cause: &Cause, folder: &str, is_quoted: bool) -> Result {
+    let Some(line) = cause.lines.first() else {
+        return Ok(());
+    };
+    writeln!(
+        f,
+        "Line: {}",
+        Harmless(line.strip_prefix(folder).unwrap_or(line))
+    )?;
+    if is_quoted || cause.id == "fatal-error" {
+        f.write_str(&wrapped("      ", &Harmless(&cause.gist).to_string()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Causes as the summary stores them: in sentences, with the chain from each to what it harmed.
+
+use super::proto;
+use super::units::{count, duration, milliseconds, rfc3339};
+use crate::model::cause::{Cause, State, Trouble};
+use crate::model::time::{Nanos, SECOND};
+
+/// A chain is told this far.
+const EFFECTS: usize = 4;
+/// Characters of a quote that a terminal shows, and how many of them come before the telling words.
+const GIST: usize = 360;
+const LEAD_IN: usize = 120;
+
+pub(crate) fn describe(cause: &Cause) -> proto::Cause {
+    let fault = cause.root.fault;
+    let mut symptoms: Vec<_> = cause
+        .effects
+        .iter()
+        .map(|effect| effect.fault.id.to_owned())
+        .collect();
+    symptoms.dedup();
+    proto::Cause {
+        id: fault.id.to_owned(),
+        confidence: if cause.is_shown { "shown" } else { "likely" }.to_owned(),
+        text: text(cause),
+        quote: cause.quote.clone(),
+        gist: gist(&cause.quote, cause.focus),
+        lines: cause.lines.iter().map(ToString::to_string).collect(),
+        next: fault.next.to_owned(),
+        node: cause.node.clone().unwrap_or_default(),
+        start: Some(cause.start)
+            .filter(|start| *start > 0)
+            .map(rfc3339)
+            .unwrap_or_default(),
+        duration_ms: milliseconds(cause.end - cause.start),
+        is_over: cause.state != State::Standing,
+        symptoms,
+    }
+}
+
+fn text(cause: &Cause) -> String {
+    let root = &cause.root;
+    let place = match (&cause.node, cause.is_shown) {
+        (Some(node), true) => format!("On {node}, "),
+        (Some(node), false) => format!("Probably, on {node}, "),
+        (None, true) => String::new(),
+        (None, false) => "Probably ".to_owned(),
+    };
+    let mut text = sentence(&(place + &fill(root.fault.says, root)));
+    let effects = cause.effects.iter().take(EFFECTS);
+    let tell = |effect: &Trouble| {
+        let is_same = effect.who == root.who
+            && root.fault.says.starts_with("{who}")
+            && cause.effects.len() == 1;
+        let template = effect
+            .fault
+            .effect
+            .replace("{who}", if is_same { "it" } else { "{who}" });
+        fill(&template, effect) + &failures(effect)
+    };
+    let effects: Vec<_> = effects.map(tell).collect();
+    match effects.split_last() {
+        Some((only, [])) => text += &format!(", so {only}"),
+        Some((last, others)) => text += &format!(", so {}, and {last}", others.join(", ")),
+        None => {}
+    }
+    text.push('.');
+    if root.deaths > 1 {
+        text += &format!(" {} exited {} times.", sentence(&root.who), root.deaths);
+    }
+    text += &cost(cause);
+    if cause.other_nodes > 0 {
+        text += &format!(
+            " {} had the same fault.",
+            count(cause.other_nodes as u64, "other node")
+        );
+    }
+    if let Some(earlier) = &cause.earlier {
+        text += &format!(
+            " In an earlier attempt, {}.",
+            fill(earlier.fault.says, earlier)
+        );
+    }
+    if let Some(stopped) = &cause.stopped {
+        text += &format!(" {stopped} had been told to stop, and the logs do not say by whom.");
+    }
+    text
+}
+
+fn failures(effect: &Trouble) -> String {
+    let says_so = effect.fault.id == "fatal-error";
+    match effect.deaths {
+        0 => String::new(),
+        1 if says_so => String::new(),
+        1 => " and failed".to_owned(),
+        deaths if says_so => format!(" {deaths} times"),
+        deaths => format!(" and failed {deaths} times"),
+    }
+}
+
+fn cost(cause: &Cause) -> String {
+    let (delay, length) = (cause.delay, cause.end - cause.start);
+    let time = |nanos: Nanos| duration(milliseconds(nanos));
+    let mut text = match delay.waits {
+        0 if length < SECOND => String::new(),
+        0 if cause.state == State::Standing => {
+            format!(" It lasted {}, to the end of the log.", time(length))
+        }
+        0 => format!(" It lasted {}.", time(length)),
+        1 => format!(" The wait was {}.", time(delay.longest)),
+        waits => format!(" The longest of {waits} waits was {}.", time(delay.longest)),
+    };
+    if delay.stalls > 0 {
+        text += &format!(
+            " It cost {} in {}.",
+            time(delay.stalled),
+            count(delay.stalls, "stall")
+        );
+    }
+    if cause.state == State::Cleared {
+        text += " It recovered.";
+    }
+    text
+}
+
+/// Puts the program and the subjects into one of a fault's sentences.
+pub(crate) fn fill(template: &str, trouble: &Trouble) -> String {
+    let subjects = trouble.subjects.join(", ");
+    // Subjects are log text, so they go in last and are not read as part of the template.
+    let template = template.replace("{who}", &trouble.who);
+    let optional = template
+        .split_once('[')
+        .and_then(|(front, rest)| Some((front, rest.split_once(']')?)));
+    match optional {
+        Some((front, (_, back))) if subjects.is_empty() => [front, back].concat(),
+        Some((front, (part, back))) => {
+            [front, &part.replace("{subject}", &subjects), back].concat()
+        }
+        None => template,
+    }
+}
+
+/// With a capital, unless it begins with a program's name.
+pub(crate) fn sentence(text: &str) -> String {
+    let is_plain_word = [
+        "a ",
+        "an ",
+        "the ",
+        "this ",
+        "calls ",
+        "messages ",
+        "requests ",
+        "writes ",
+        "pods ",
+        "part ",
+        "tokens ",
+        "connections ",
+    ];
+    let mut text = text.to_owned();
+    if is_plain_word.iter().any(|word| text.starts_with(word)) {
+        text[..1].make_ascii_uppercase();
+    }
+    text
+}
+
+/// A line without its stack trace. Of a long one, the part that matched.
+fn gist(quote: &str, focus: usize) -> String {
+    let line = quote.split(r#","stacktrace":"#).next().unwrap_or(quote);
+    let start = match focus.checked_sub(LEAD_IN) {
+        Some(start) if line.len() > GIST => line.floor_char_boundary(start.min(line.len() - GIST)),
+        _ => 0,
+    };
+    let (end, is_cut) = (line.floor_char_boundary(start + GIST), |cut| {
+        if cut { "…" } else { "" }
+    });
+    [
+        is_cut(start > 0),
+        &line[start..end],
+        is_cut(end < line.len()),
+    ]
+    .concat()
+}

@@ -1,0 +1,141 @@
+//! What happened, in the one sentence that comes before everything else.
+
+use crate::model::cause::{Diagnosis, State, Trouble};
+use crate::signature::faults::SLOW_PULL;
+use crate::summary::causes::{fill, sentence};
+use crate::summary::proto::{Boot, Bootstrap, Summary};
+use crate::summary::units::{count, duration};
+
+/// A start-up's outcome is what happened, with any harm that came besides.
+pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> String {
+    let opening = summary
+        .verdict
+        .first()
+        .filter(|finding| finding.topic == super::startup::TOPIC);
+    let Some(opening) = opening.map(|finding| finding.text.clone()) else {
+        return harm(summary, diagnosis);
+    };
+    let is_calm =
+        summary.told_causes().is_empty() && summary.totals.unwrap_or_default().stalls == 0;
+    let is_only_slow = summary
+        .causes
+        .first()
+        .is_some_and(|cause| cause.id == SLOW_PULL.id);
+    let outcome = summary
+        .leading_startup()
+        .map(|startup| startup.outcome.as_str());
+    match outcome.or(summary
+        .installer_verdict()
+        .map(|said| said.outcome.as_str()))
+    {
+        Some("failed") => opening,
+        _ if is_only_slow => opening,
+        Some("ready") if is_calm => format!("Nothing went wrong. {opening}"),
+        _ if is_calm => opening,
+        _ => format!("{opening} {}", harm(summary, diagnosis)),
+    }
+}
+
+fn harm(summary: &Summary, diagnosis: &Diagnosis) -> String {
+    let totals = summary.totals.unwrap_or_default();
+    let stalled = (totals.stalls > 0).then(|| {
+        format!(
+            "{} of {} in all",
+            count(totals.stalls, "stall"),
+            duration(totals.stall_ms)
+        )
+    });
+    let failure = failed_boot(summary).or_else(|| death(diagnosis));
+    let first = diagnosis.causes.first().or(diagnosis.unexplained.first());
+    match (failure, first, stalled) {
+        (Some(failure), ..) => failure,
+        (None, Some(cause), Some(stalled))
+            if cause.state != State::Standing || cause.delay.stalls > 0 =>
+        {
+            format!("Requests were held up: {stalled}.")
+        }
+        (None, Some(cause), _) => {
+            let until = if cause.state == State::Standing {
+                ", up to the end of the log"
+            } else {
+                ""
+            };
+            format!(
+                "{}{until}.",
+                sentence(&fill(cause.root.fault.harm, &cause.root))
+            )
+        }
+        (None, None, Some(stalled)) if totals.etcd_traces + totals.etcd_warnings == 0 => {
+            format!("Nothing failed. It would take etcd's log to say what caused {stalled}.")
+        }
+        (None, None, Some(stalled)) => {
+            format!("Nothing failed. The logs do not say what caused {stalled}.")
+        }
+        (None, None, None) => all_is_well(summary, diagnosis),
+    }
+}
+
+fn failed_boot(summary: &Summary) -> Option<String> {
+    let down = summary
+        .bootstraps
+        .iter()
+        .rfind(|one| one.outcome == "failed")?;
+    let failed = down.failed_boots().max_by_key(|boot| boot.is_server())?;
+    let is_back = |later: &Bootstrap| {
+        later.number > down.number && later.outcome == "ready" && later.has(&failed.component)
+    };
+    let own = down
+        .failed_boots()
+        .filter(|boot| boot.component == failed.component);
+    let (name, boots) = (&failed.component, count(Boot::attempts(own), "boot"));
+    Some(if summary.bootstraps.iter().any(is_back) {
+        format!("{name} was down for a time: {boots} failed.")
+    } else {
+        format!("{name} did not come up: {boots} failed.")
+    })
+}
+
+/// The highest program in the chain of the first cause that died.
+fn death(diagnosis: &Diagnosis) -> Option<String> {
+    let cause = diagnosis.causes.first()?;
+    let dead = |trouble: &&Trouble| trouble.deaths > 0;
+    let Trouble { who, deaths, .. } = [&cause.root].into_iter().chain(&cause.effects).find(dead)?;
+    let who = sentence(who);
+    Some(match (cause.state, deaths) {
+        (State::Standing, 1) => format!("{who} failed, and is not seen to come back."),
+        (State::Standing, _) => format!("{who} keeps failing."),
+        (_, 1) => format!("{who} failed, and came back."),
+        _ => format!("{who} failed {deaths} times, and came back."),
+    })
+}
+
+fn all_is_well(summary: &Summary, diagnosis: &Diagnosis) -> String {
+    let stopped = diagnosis
+        .stops
+        .iter()
+        .filter(|stop| !stop.has_restarted)
+        .min_by_key(|stop| stop.time);
+    let ready = summary.bootstraps.first().and_then(|first| first.ready_ms);
+    let is_unconfirmed = summary
+        .bootstraps
+        .last()
+        .is_some_and(|last| last.outcome == "unknown");
+    match (ready, stopped) {
+        _ if summary.failed_boot_count() > 0 => format!(
+            "Nothing lasting went wrong: {} failed, and a later one did not.",
+            count(summary.failed_boot_count(), "boot")
+        ),
+        _ if is_unconfirmed => {
+            "No fault shows in these logs, but neither does the last boot's readiness.".to_owned()
+        }
+        (Some(ready), _) => format!("Nothing went wrong: ready by {}.", duration(ready)),
+        (None, Some(stop)) => format!(
+            "Nothing failed: {} was told to stop, and what follows is that stop.",
+            stop.who
+        ),
+        (None, None) if summary.slowest.is_empty() => "No fault shows in these logs.".to_owned(),
+        (None, None) => {
+            "No fault shows in these logs, though some operations were slow.".to_owned()
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Causes in every view, and on real logs.
+
+use crate::harness::{EXAMPLE, Spans, answers, items, read_json, run, shared, summary};
+
+const REFUSAL: &str = "Error: unknown flag: --insecure-port\u{7}<b>@all\n";
+
+#[test]
+fn each_cause_is_named() {
+    answers("causes");
+}
+
+#[test]
+fn no_verdict_misleads() {
+    answers("verdicts");
+}
+
+#[test]
+fn real_start_ups_have_their_answers() {
+    answers("clusters");
+}
+
+#[test]
+fn the_lab_s_injected_faults_are_named_and_its_healthy_boots_have_no_cause() {
+    let Some(captures) = shared("lab/captures") else {
+        return;
+    };
+    for folder in captures
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        let truth = read_json(folder.join("truth.json"));
+        let has_slow_sync = items(&truth["stalls"])
+            .iter()
+            .any(|stall| stall["kind"] != "stop");
+        let has_failed = items(&truth["boots"])
+            .iter()
+            .any(|boot| boot["outcome"] == "failed");
+        let wanted = match (has_slow_sync, has_failed) {
+            (true, _) => Some("slow-disk"),
+            (_, true) => Some("etcd-unreachable"),
+            _ => None,
+        };
+        let files = folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path().display().to_string());
+        let logs: Vec<_> = files.filter(|path| path.ends_with(".log")).collect();
+        let found = summary(&logs.iter().map(String::as_str).collect::<Vec<_>>(), "");
+        assert_eq!(found["causes"][0]["id"].as_str(), wanted, "{folder:?}");
+    }
+}
+
+#[test]
+fn a_stall_carries_its_cause_in_both_layouts() {
+    for layout in ["timeline", "requests"] {
+        let spans = Spans::of_paths(&["--layout", layout, EXAMPLE]);
+        let labelled = spans
+            .all
+            .iter()
+            .filter(|span| !span.get("retrace.cause").is_empty());
+        let labels: Vec<_> = labelled
+            .map(|span| (span.kind(), span.get("retrace.cause")))
+            .collect();
+        assert_eq!(labels, [("stall", "slow-disk"); 2]);
+    }
+}
+
+#[test]
+fn a_failed_start_up_carries_its_cause() {
+    let Some(case) = shared("clusters/kind-1.36-failed-cgroup-v1/logs") else {
+        return;
+    };
+    let spans = Spans::of_paths(&[case.to_str().unwrap()]);
+    assert_eq!(
+        spans.of_kind("cluster")[0].get("retrace.cause"),
+        "cgroup-unsupported"
+    );
+}
+
+#[test]
+fn show_answers_first_and_its_quote_stays_text() {
+    let shown = run(&["-"], REFUSAL).stdout;
+    let labels: Vec<_> = shown
+        .lines()
+        .take(7)
+        .filter_map(|line| line.get(..5))
+        .collect();
+    assert_eq!(
+        labels,
+        ["A pro", "Why: ", "Line:", "     ", "Next:", "     "],
+        "{shown}"
+    );
+    assert!(shown.contains(r"--insecure-port\u{7}<b>"), "{shown}");
+    let page = run(&["report", "--output", "-", "-"], REFUSAL).stdout;
+    assert!(page.contains("<samp>Error: unknown flag") && !page.contains("<b>@all"));
+}
+
+#[test]
+fn runs_are_counted_and_compared_by_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a.log", "b.log"].map(|name| folder.path().join(name).display().to_string());
+    paths
+        .iter()
+        .for_each(|path| std::fs::write(path, REFUSAL).unwrap());
+    let runs = [EXAMPLE, &paths[0], &paths[1]];
+    let shown = run(&[&["show", "--separate"][..], &runs].concat(), "").stdout;
+    assert!(
+        shown.ends_with("Runs by root cause\n     2  bad-flag\n     1  slow-disk\n"),
+        "{shown}"
+    );
+    let compared = run(
+        &[&["compare", "--format", "markdown"][..], &runs].concat(),
+        "",
+    )
+    .stdout;
+    assert!(
+        compared.contains("#### Causes\n\n- `bad-flag` in 2 of 3 runs"),
+        "{compared}"
+    );
+    assert!(
+        compared.contains("Correct or remove the flag"),
+        "{compared}"
+    );
+}
