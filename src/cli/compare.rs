@@ -8,16 +8,17 @@ use super::inputs::ReadingArgs;
 use super::progress::while_reading;
 use super::{Status, messages};
 use crate::Replay;
-use crate::compare::{Comparison, Decision, Input, saved};
+use crate::compare::{Comparison, Decision, Gated, Input, saved};
 use crate::report::input_name;
 use crate::summary::proto::Summary;
 
-/// Set boots side by side, phase by phase, and name what got slower
+/// Set start-ups and boots side by side, and name what got slower
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   kube-retrace compare last-week/ today/
   kube-retrace compare --format markdown --max-regression 25 baseline.json kind-logs/
+  kube-retrace compare --gate nodes --max-regression 25 baseline.json kind-logs/
 
 Exit status with --max-regression: 0 passed, 3 slower or a boot failed, 1 the logs cannot tell.")]
 pub(super) struct CompareArgs {
@@ -36,6 +37,10 @@ pub(super) struct CompareArgs {
     #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
     max_regression: Option<f64>,
 
+    /// The time that --max-regression limits [default: api]
+    #[arg(long, value_enum)]
+    gate: Option<GateArg>,
+
     /// Accepted as by every command. Here each PATH is a cluster of its own anyway
     #[arg(long, hide = true)]
     separate: bool,
@@ -50,6 +55,16 @@ enum Format {
     Text,
     Json,
     Markdown,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum GateArg {
+    /// From the start of the control plane until its API was ready
+    Api,
+    /// From the start of the start-up until every node was Ready
+    Nodes,
+    /// From the start of the start-up until DNS was running
+    Dns,
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -77,7 +92,15 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
         return Ok(status);
     }
     check_filters(&inputs)?;
-    let comparison = Comparison::new(&inputs, args.max_regression);
+    if args.gate.is_some() && args.max_regression.is_none() {
+        messages::warning(&"--gate gates nothing without --max-regression PERCENT");
+    }
+    let gated = match args.gate {
+        None | Some(GateArg::Api) => Gated::Api,
+        Some(GateArg::Nodes) => Gated::Nodes,
+        Some(GateArg::Dns) => Gated::Dns,
+    };
+    let comparison = Comparison::new(&inputs, args.max_regression, gated);
     status = status.max(messages::print(&match args.format {
         Format::Text => comparison.to_text(),
         Format::Json => comparison.to_json() + "\n",

@@ -3,11 +3,12 @@
 use super::phases::{Kind, PhaseRow};
 use super::prose::{Prose, Quoted, listed};
 use super::run::{ComparedRun, RunResult};
+use super::startup::decides;
 use crate::component::{apiserver, etcd};
 use crate::summary::units::{count, duration};
 
 /// Runs that get a sentence of their own.
-const RUNS: usize = 8;
+pub(super) const RUNS: usize = 8;
 const PHASES: usize = 3;
 /// Growth below this is not worth a clause.
 const LEAST_MS: f64 = 50.0;
@@ -19,13 +20,16 @@ pub(super) fn findings(
     phases: &[PhaseRow],
     window_ms: Option<f64>,
 ) -> Vec<Prose> {
+    let worst = worst.filter(|&worst| !decides(runs, worst));
+    // A node's or an installer's log is not expected to hold a boot.
+    let is_told = |run: &ComparedRun<'_>| run.startup.is_none() || run.outcome != RunResult::NoBoot;
     let mut findings = Vec::from_iter(worst.map(|worst| the_worst(runs, worst, phases)));
     findings.extend(
         runs.first()
-            .filter(|baseline| baseline.ready_ms.is_none())
+            .filter(|baseline| baseline.ready_ms.is_none() && is_told(baseline))
             .map(|baseline| no_time(baseline) + "."),
     );
-    let mut others: Vec<usize> = (1..runs.len()).collect();
+    let mut others: Vec<usize> = (1..runs.len()).filter(|&run| is_told(&runs[run])).collect();
     let lateness = |run: &usize| {
         runs[*run]
             .ready_ms
@@ -40,7 +44,8 @@ pub(super) fn findings(
             .map(|&run| against_baseline(runs, run, phases)),
     );
     findings.extend(window_ms.and_then(|length| slowest_window(runs, length)));
-    findings.extend(outliers(runs, ready, phases));
+    let parts = phases.iter().filter(|row| row.kind != Kind::Boot);
+    findings.extend(outliers(runs, std::iter::once(ready).chain(parts)));
     findings.into_iter().map(Prose).collect()
 }
 
@@ -71,7 +76,10 @@ fn the_worst(runs: &[ComparedRun<'_>], worst: usize, phases: &[PhaseRow]) -> Str
 
 fn against_baseline(runs: &[ComparedRun<'_>], index: usize, phases: &[PhaseRow]) -> String {
     let run = &runs[index];
-    let name = Quoted(&run.name);
+    let name = match run.startup {
+        Some(_) => format!("The control plane of {}", Quoted(&run.name)),
+        None => Quoted(&run.name).to_string(),
+    };
     let mut text = match (run.ready_ms.map(duration), run.change_ms) {
         (None, _) => no_time(run) + ".",
         (Some(ready), None) => format!("{name} was ready by {ready}."),
@@ -123,12 +131,13 @@ fn growths(
     )
 }
 
+fn change(run: &ComparedRun<'_>) -> String {
+    changed_by(run.change_ms.unwrap_or(0.0), run.change_percent)
+}
+
 /// `1.16 s (33.7%) later`.
-pub(super) fn change(run: &ComparedRun<'_>) -> String {
-    let change = run.change_ms.unwrap_or(0.0);
-    let percent = run
-        .change_percent
-        .map(|percent| format!(" ({:.1}%)", percent.abs()));
+pub(super) fn changed_by(change: f64, percent: Option<f64>) -> String {
+    let percent = percent.map(|percent| format!(" ({:.1}%)", percent.abs()));
     let direction = if change < 0.0 { "sooner" } else { "later" };
     format!(
         "{}{} {direction}",
@@ -193,7 +202,10 @@ fn slowest_window(runs: &[ComparedRun<'_>], length: f64) -> Option<String> {
     ))
 }
 
-fn outliers(runs: &[ComparedRun<'_>], ready: &PhaseRow, phases: &[PhaseRow]) -> Vec<String> {
+pub(super) fn outliers<'a>(
+    runs: &[ComparedRun<'_>],
+    rows: impl Iterator<Item = &'a PhaseRow>,
+) -> Vec<String> {
     let sentence = |row: &PhaseRow| {
         let spread = row
             .spread
@@ -220,9 +232,5 @@ fn outliers(runs: &[ComparedRun<'_>], ready: &PhaseRow, phases: &[PhaseRow]) -> 
             row.label()
         ))
     };
-    let parts = phases.iter().filter(|row| row.kind != Kind::Boot);
-    std::iter::once(ready)
-        .chain(parts)
-        .filter_map(sentence)
-        .collect()
+    rows.filter_map(sentence).collect()
 }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::findings::{change, failure, no_time};
+use super::findings::{changed_by, failure, no_time};
 use super::prose::{Prose, Quoted};
-use super::run::{ComparedRun, RunResult};
+use super::run::{ComparedRun, RunResult, rounded};
+use super::startup_findings;
 use crate::summary::units::duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -15,8 +16,37 @@ pub(crate) enum Decision {
     Failed,
 }
 
+/// The time that may not grow.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Gated {
+    Api,
+    Nodes,
+    Dns,
+}
+
+impl Gated {
+    fn time(self, run: &ComparedRun<'_>) -> Option<f64> {
+        match self {
+            Gated::Api => run.ready_ms,
+            Gated::Nodes => run.startup.as_ref()?.nodes_ms,
+            Gated::Dns => run.startup.as_ref()?.dns_ms,
+        }
+    }
+
+    /// What a run did at that time.
+    fn reached(self) -> &'static str {
+        match self {
+            Gated::Api => "was ready",
+            Gated::Nodes => "had all nodes Ready",
+            Gated::Dns => "had DNS running",
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub(crate) struct Gate {
+    gated: Gated,
     max_regression_percent: f64,
     pub decision: Decision,
     /// Empty if it passed.
@@ -24,10 +54,10 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(runs: &[ComparedRun<'_>], percent: f64) -> Gate {
+    pub(super) fn new(runs: &[ComparedRun<'_>], percent: f64, gated: Gated) -> Gate {
         let mut objections = Vec::new();
         if let [baseline, others @ ..] = runs {
-            objections.extend(doubt(baseline).map(|doubt| {
+            objections.extend(doubt(baseline, gated).map(|doubt| {
                 (
                     Decision::Undecided,
                     format!("The baseline is no measure: {doubt}."),
@@ -36,10 +66,11 @@ impl Gate {
             objections.extend(
                 others
                     .iter()
-                    .filter_map(|run| objection(run, baseline, percent)),
+                    .filter_map(|run| objection(run, baseline, percent, gated)),
             );
         }
         Gate {
+            gated,
             max_regression_percent: percent,
             decision: objections
                 .iter()
@@ -54,9 +85,14 @@ impl Gate {
     }
 
     pub(super) fn headline(&self) -> String {
+        let until = match self.gated {
+            Gated::Api => "to ready",
+            Gated::Nodes => "until all nodes were Ready",
+            Gated::Dns => "until DNS was running",
+        };
         match self.decision {
             Decision::Passed => format!(
-                "Gate passed: no boot failed, and the time to ready grew by at most {}%.",
+                "Gate passed: no boot failed, and the time {until} grew by at most {}%.",
                 self.max_regression_percent
             ),
             Decision::Undecided => "Gate undecided, which is not a pass.".to_owned(),
@@ -69,21 +105,30 @@ fn objection(
     run: &ComparedRun<'_>,
     baseline: &ComparedRun<'_>,
     percent: f64,
+    gated: Gated,
 ) -> Option<(Decision, String)> {
     if run.has_failed() {
         return Some((Decision::Failed, failure(run) + "."));
     }
-    if let Some((grown, base)) = run.change_ms.zip(baseline.ready_ms)
+    // An API that came up is judged by its own time, whatever became of the nodes.
+    let time = gated.time(run);
+    if let Some(failure) = startup_findings::failure(run)
+        && (gated != Gated::Api || time.is_none())
+    {
+        return Some((Decision::Failed, failure + "."));
+    }
+    if let Some((time, base)) = time.zip(gated.time(baseline))
+        && let grown = rounded(time - base)
         && 100.0 * grown > percent * base
     {
-        let (name, base) = (Quoted(&run.name), duration(base));
+        let change = changed_by(grown, (base > 0.0).then(|| 100.0 * grown / base));
+        let (name, reached, base) = (Quoted(&run.name), gated.reached(), duration(base));
         let reason = format!(
-            "{name} was ready {} than the baseline's {base}; the limit is {percent}%.",
-            change(run)
+            "{name} {reached} {change} than the baseline's {base}; the limit is {percent}%."
         );
         return Some((Decision::Failed, reason));
     }
-    let doubt = doubt(run).or_else(|| later_doubt(run))?;
+    let doubt = doubt(run, gated).or_else(|| later_doubt(run))?;
     Some((Decision::Undecided, doubt + "."))
 }
 
@@ -109,9 +154,14 @@ fn later_doubt(run: &ComparedRun<'_>) -> Option<String> {
 }
 
 /// Why a run's time to ready cannot be relied on.
-fn doubt(run: &ComparedRun<'_>) -> Option<String> {
-    if run.outcome != RunResult::Ready {
-        return Some(no_time(run));
+fn doubt(run: &ComparedRun<'_>, gated: Gated) -> Option<String> {
+    if gated.time(run).is_none() {
+        let (name, reached) = (Quoted(&run.name), gated.reached());
+        return Some(match run.startup {
+            _ if gated == Gated::Api || run.outcome == RunResult::Unreadable => no_time(run),
+            Some(_) => format!("no line shows that {name} {reached}"),
+            None => format!("{name} holds no start-up, so nothing shows when it {reached}"),
+        });
     }
     let unread = run.summary?.failures.first()?;
     Some(format!(

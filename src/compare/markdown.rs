@@ -6,7 +6,11 @@ use super::tables::{Line, Style, Table};
 
 impl Comparison<'_> {
     pub fn to_markdown(&self) -> String {
-        let mut blocks = vec!["### Control plane boot\n".to_owned()];
+        let title = match self.startup {
+            Some(_) => "Cluster start-up",
+            None => "Control plane boot",
+        };
+        let mut blocks = vec![format!("### {title}\n")];
         if let Some(gate) = &self.gate {
             blocks.push(format!("**{}**\n", gate.headline()));
             if !gate.reasons.is_empty() {

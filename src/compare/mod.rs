@@ -11,19 +11,23 @@ mod prose;
 mod run;
 pub(crate) mod saved;
 mod spread;
+mod startup;
+mod startup_findings;
+mod startup_table;
 mod tables;
 mod text;
 mod window;
 
 use serde::Serialize;
 
-pub(crate) use gate::Decision;
+pub(crate) use gate::{Decision, Gated};
 
 use crate::summary::proto::Summary;
 use gate::Gate;
 use phases::PhaseRow;
 use prose::Prose;
 use run::{ComparedRun, Measure};
+use startup::StartupRows;
 
 /// One argument of `compare`.
 pub(crate) struct Input {
@@ -42,6 +46,8 @@ pub(crate) struct Comparison<'a> {
     worst: Option<String>,
     ready: PhaseRow,
     phases: Vec<PhaseRow>,
+    /// None if no run has a start-up.
+    startup: Option<StartupRows>,
     /// How long every run's logs go on from the start of its bootstrap.
     window_ms: Option<f64>,
     findings: Vec<Prose>,
@@ -54,7 +60,7 @@ pub(crate) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// The first input is the baseline.
-    pub fn new(inputs: &'a [Input], max_regression: Option<f64>) -> Comparison<'a> {
+    pub fn new(inputs: &'a [Input], max_regression: Option<f64>, gated: Gated) -> Comparison<'a> {
         let measure = Measure::shared_by(inputs);
         let names = names::short(
             &inputs
@@ -70,17 +76,25 @@ impl<'a> Comparison<'a> {
         run::relate_to_baseline(&mut runs);
         let window_ms = window::apply(&mut runs);
         let (ready, phases) = (phases::ready(&runs), phases::align(&runs));
+        let startup = startup::align(&mut runs);
         let worst = run::worst(&runs);
+        let mut findings = startup_findings::findings(&runs, worst);
+        findings.extend(findings::findings(&runs, worst, &ready, &phases, window_ms));
+        let of_startup = startup.iter().flat_map(StartupRows::all);
+        findings.extend(findings::outliers(&runs, of_startup).into_iter().map(Prose));
+        let mut notes = startup_findings::notes(&runs);
+        notes.extend(notes::notes(&runs, measure, &phases));
         Comparison {
             format_version: 1,
-            findings: findings::findings(&runs, worst, &ready, &phases, window_ms),
             causes: causes::sentences(&runs),
-            notes: notes::notes(&runs, measure, &phases),
-            gate: max_regression.map(|percent| Gate::new(&runs, percent)),
+            findings,
+            notes,
+            gate: max_regression.map(|percent| Gate::new(&runs, percent, gated)),
             worst: worst.map(|run| runs[run].name.clone()),
             runs,
             ready,
             phases,
+            startup,
             window_ms,
         }
     }

@@ -20,6 +20,10 @@ pub(super) enum Kind {
     Phase,
     Boot,
     Ready,
+    /// The stages of one name on a start-up's critical path.
+    Stage,
+    /// From the start of a start-up.
+    Milestone,
 }
 
 #[derive(Serialize)]
@@ -41,7 +45,7 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    fn new(ms: f64, unfinished: bool) -> Cell {
+    pub fn new(ms: f64, unfinished: bool) -> Cell {
         Cell {
             ms: rounded(ms),
             unfinished,
@@ -50,7 +54,12 @@ impl Cell {
 }
 
 impl PhaseRow {
-    fn new(kind: Kind, component: &'static str, name: &str, cells: Vec<Option<Cell>>) -> PhaseRow {
+    pub fn new(
+        kind: Kind,
+        component: &'static str,
+        name: &str,
+        cells: Vec<Option<Cell>>,
+    ) -> PhaseRow {
         let mut row = PhaseRow {
             kind,
             component,
@@ -70,6 +79,7 @@ impl PhaseRow {
             (Kind::Ready, _) => "time to ready".to_owned(),
             (Kind::Delay, component) => format!("the time before {component} started"),
             (Kind::Boot, component) => format!("{component}'s boot"),
+            (Kind::Stage | Kind::Milestone, _) => format!("\"{}\"", Quoted(&self.name)),
             (Kind::Phase, apiserver::NAME) => Quoted(&self.name).to_string(),
             (Kind::Phase, component) => format!("{component}'s {}", Quoted(&self.name)),
         }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Input;
+use super::startup::{RunStartup, all_have_one};
 use crate::component::{apiserver, etcd};
 use crate::summary::proto::{Boot, Bootstrap, Share, Summary};
 use crate::summary::units::between;
@@ -79,6 +80,7 @@ pub(super) struct ComparedRun<'a> {
     pub failed_boots: usize,
     /// Their ids, root cause first.
     pub causes: Vec<&'a str>,
+    pub startup: Option<RunStartup<'a>>,
     pub window: Option<Window>,
     pub whole_log: Option<WholeLog<'a>>,
     #[serde(skip)]
@@ -134,6 +136,7 @@ impl<'a> ComparedRun<'a> {
                 .flat_map(|one| &one.causes)
                 .map(|cause| cause.id.as_str())
                 .collect(),
+            startup: summary.and_then(RunStartup::new),
             window: None,
             whole_log: summary.map(whole_log),
             summary,
@@ -233,17 +236,19 @@ pub(super) fn relate_to_baseline(runs: &mut [ComparedRun<'_>]) {
 
 /// A run that never came up, else one that crashed on the way, else the last to be ready.
 pub(super) fn worst(runs: &[ComparedRun<'_>]) -> Option<usize> {
-    let badness = |index: &usize| {
-        let run = &runs[*index];
-        let microseconds = (run.ready_ms.unwrap_or(0.0) * 1e3) as u64;
-        (
-            run.outcome == RunResult::Failed,
-            run.failed_boots,
-            microseconds,
-        )
+    let by_startup = all_have_one(runs);
+    let ending = |run: &ComparedRun<'_>| match &run.startup {
+        Some(startup) if startup.outcome == "failed" => (true, None),
+        Some(startup) if by_startup => (false, startup.ready_ms),
+        _ => (run.outcome == RunResult::Failed, run.ready_ms),
     };
-    let ranked =
-        (0..runs.len()).filter(|&index| runs[index].has_failed() || runs[index].ready_ms.is_some());
+    let badness = |index: &usize| {
+        let (is_down, ready_ms) = ending(&runs[*index]);
+        let microseconds = (ready_ms.unwrap_or(0.0) * 1e3) as u64;
+        (is_down, runs[*index].failed_boots, microseconds)
+    };
+    let ranked = (0..runs.len())
+        .filter(|&index| runs[index].has_failed() || ending(&runs[index]) != (false, None));
     let (best, worst) = (
         ranked.clone().min_by_key(badness)?,
         ranked.rev().max_by_key(badness)?,

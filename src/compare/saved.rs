@@ -77,6 +77,17 @@ fn checked(summary: Summary) -> Result<Summary, SavedError> {
                 .try_for_each(|phase| length(phase.duration_ms))?;
         }
     }
+    for cluster in &summary.clusters {
+        stretch(&cluster.start, cluster.duration_ms)?;
+        length(cluster.waited_ms())?;
+        outcome(&cluster.outcome)?;
+        for stage in &cluster.critical_path {
+            stretch(&stage.start, stage.duration_ms)?;
+        }
+        for milestone in cluster.nodes.iter().flat_map(|node| &node.milestones) {
+            time(&milestone.time)?;
+        }
+    }
     for stall in &summary.stalls {
         stretch(&stall.start, stall.duration_ms)?;
     }

@@ -10,7 +10,7 @@ use crate::summary::units::duration;
 
 /// With more runs than this, each gets a row and the phases keep only their spread.
 const COLUMNS: usize = 6;
-const NONE: &str = "-";
+pub(super) const NONE: &str = "-";
 
 /// Slow time is split three ways, which an apiserver's log alone can tell apart.
 const STORAGE: [&str; 2] = ["etcd-commit", "storage"];
@@ -32,7 +32,11 @@ pub(super) enum Style {
     Strong,
 }
 
-fn line(style: Style, label: impl ToString, cells: impl IntoIterator<Item = String>) -> Line {
+pub(super) fn line(
+    style: Style,
+    label: impl ToString,
+    cells: impl IntoIterator<Item = String>,
+) -> Line {
     let cells = std::iter::once(label.to_string())
         .chain(cells)
         .map(Prose)
@@ -43,12 +47,15 @@ fn line(style: Style, label: impl ToString, cells: impl IntoIterator<Item = Stri
 impl Comparison<'_> {
     pub(super) fn tables(&self) -> Vec<Table> {
         let phases = (!self.phases.is_empty()).then(|| self.phase_table());
-        phases.into_iter().chain([self.run_table()]).collect()
+        let startup = self.startup.as_ref().map(|rows| self.startup_table(rows));
+        let tables = startup.into_iter().chain(phases);
+        tables.chain([self.run_table()]).collect()
     }
 
     /// What the signs in the tables mean, if they have any.
     pub(super) fn legend(&self) -> Option<Prose> {
-        let rows = || self.phases.iter().chain([&self.ready]);
+        let of_startup = || self.startup.iter().flat_map(|rows| rows.all());
+        let rows = || self.phases.iter().chain([&self.ready]).chain(of_startup());
         let shown = self.shown_runs();
         let has_bound = rows()
             .flat_map(|row| &row.cells[..shown])
@@ -58,7 +65,14 @@ impl Comparison<'_> {
             .filter_map(|row| row.spread.as_ref())
             .flat_map(|spread| &spread.outliers)
             .any(|run| *run < shown);
+        let has_gap = of_startup()
+            .filter(|row| row.kind == Kind::Stage)
+            .any(|row| row.cells[..shown].iter().any(Option::is_none));
         let signs = [
+            (
+                has_gap,
+                "A stage with no figure is not on that run's critical path.",
+            ),
             (has_bound, "≥ marks where a boot failed or its log ended."),
             (has_outlier, "! marks an outlier."),
         ];
@@ -69,7 +83,7 @@ impl Comparison<'_> {
         (!used.is_empty()).then(|| Prose(used.join(" ")))
     }
 
-    fn shown_runs(&self) -> usize {
+    pub(super) fn shown_runs(&self) -> usize {
         if self.runs.len() > COLUMNS {
             1
         } else {
@@ -77,7 +91,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn names(&self) -> impl Iterator<Item = String> {
+    pub(super) fn names(&self) -> impl Iterator<Item = String> {
         self.runs.iter().map(|run| Quoted(&run.name).to_string())
     }
 
@@ -91,16 +105,7 @@ impl Comparison<'_> {
         };
         let figures = |style, label: &str, row: &PhaseRow| {
             let cells = (0..shown).map(|run| self.cell(row, run)).collect();
-            let spread = row
-                .spread
-                .as_ref()
-                .map_or([NONE, NONE].map(String::from), |spread| {
-                    [
-                        whole(spread.median_ms),
-                        format!("{}–{}", whole(spread.min_ms), whole(spread.max_ms)),
-                    ]
-                });
-            line(style, label, with_spread(cells, spread))
+            line(style, label, with_spread(cells, spread_cells(row)))
         };
         let header = with_spread(
             self.names().take(shown).collect(),
@@ -152,7 +157,7 @@ impl Comparison<'_> {
         Table(lines)
     }
 
-    fn cell(&self, row: &PhaseRow, run: usize) -> String {
+    pub(super) fn cell(&self, row: &PhaseRow, run: usize) -> String {
         let is_outlier = row
             .spread
             .as_ref()
@@ -196,8 +201,11 @@ impl Comparison<'_> {
             if is_wide { "Run" } else { "Slow operations" },
             self.names(),
         )];
-        if is_wide {
-            let ready = (0..self.runs.len()).map(|run| self.cell(&self.ready, run));
+        let ready = (0..self.runs.len()).map(|run| self.cell(&self.ready, run));
+        if is_wide && let Some(rows) = &self.startup {
+            lines.extend(self.startup_columns(rows));
+            lines.push(line(Style::Plain, "Control plane, ms", ready));
+        } else if is_wide {
             lines.extend([
                 line(Style::Plain, "Ready after, ms", ready),
                 line(Style::Plain, "Change", self.changes()),
@@ -232,6 +240,15 @@ impl Comparison<'_> {
     }
 }
 
+/// The median and the range.
+pub(super) fn spread_cells(row: &PhaseRow) -> [String; 2] {
+    let Some(spread) = &row.spread else {
+        return [NONE, NONE].map(String::from);
+    };
+    let range = format!("{}–{}", whole(spread.min_ms), whole(spread.max_ms));
+    [whole(spread.median_ms), range]
+}
+
 fn transposed(lines: &[Line]) -> Table {
     let column = |index: usize| Line {
         style: Style::Plain,
@@ -240,7 +257,7 @@ fn transposed(lines: &[Line]) -> Table {
     Table((0..lines[0].cells.len()).map(column).collect())
 }
 
-fn whole(milliseconds: f64) -> String {
+pub(super) fn whole(milliseconds: f64) -> String {
     format!("{milliseconds:.0}")
 }
 

@@ -1,7 +1,11 @@
 //! Read-only views of a [`Summary`]. Their text may quote the logs, so it is untrusted.
 
+mod startup;
+
 use std::fmt;
 use std::time::{Duration, SystemTime};
+
+pub use startup::{Milestone, Node, Stage, Startup};
 
 use super::Summary;
 use crate::summary::proto;
@@ -79,7 +83,7 @@ pub struct Boot<'a> {
     pub phases: Vec<Phase<'a>>,
 }
 
-/// How a boot or a bootstrap ended.
+/// How a boot, a bootstrap or a start-up ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {

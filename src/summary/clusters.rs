@@ -10,7 +10,7 @@ use crate::model::startup::{Evidence, Node, Pod, Stage, Startup, Work};
 use crate::model::tally::Tally;
 
 const CLUSTERS: usize = 20;
-const NODES_WITH_WORK: usize = 50;
+pub(crate) const NODES_WITH_WORK: usize = 50;
 
 /// Keeps the first and the latest. `keeps` is asked of each node's name.
 pub(super) fn add(list: &mut Vec<proto::Cluster>, startup: &Startup, keeps: impl Fn(&str) -> bool) {

@@ -22,6 +22,8 @@ pub(crate) mod proto {
 
 use attribution::Attribution;
 use clock_time::ClockTime;
+#[cfg(feature = "cli")]
+pub(crate) use clusters::NODES_WITH_WORK;
 use filter::Sieve;
 use ranking::Ranking;
 use slowest::Slowest;

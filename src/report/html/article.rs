@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::citation::{Citation, Citations};
 use super::headline::Headline;
+use super::startup::{NODES, STARTUPS, Startup, startups};
 use super::tables::{EVENT_ROWS, STALL_ROWS, Tables};
 use super::timeline::{MARKS, Timeline};
 use super::waterfall::{Waterfall, waterfalls};
@@ -11,6 +12,7 @@ use super::{Requests, words};
 use crate::model::excerpt::Excerpt;
 use crate::model::tally::Accounts;
 use crate::report::{caveats, input_name};
+use crate::summary::NODES_WITH_WORK;
 use crate::summary::proto::{Cause, Finding, Summary};
 use crate::summary::units::{between, count, duration, milliseconds, moment};
 
@@ -28,6 +30,7 @@ pub(crate) struct Article {
     pub(super) warnings: Vec<Warning>,
     pub(super) causes: Vec<Explanation>,
     pub(super) verdict: Vec<Sentence>,
+    pub(super) startups: Vec<Startup>,
     pub(super) waterfalls: Vec<Waterfall>,
     pub(super) timeline: Timeline,
     pub(super) tables: Tables,
@@ -71,6 +74,7 @@ impl Article {
             .collect();
         let waterfalls = waterfalls(summary, citations);
         let tables = Tables::new(summary, &requests, citations);
+        let startups = startups(summary, citations);
         let left_out = left_out(summary, &requests, waterfalls.len());
         let mut timeline = Timeline::new(summary, requests, citations);
         timeline.quotes = citations.quotes(quote);
@@ -82,6 +86,7 @@ impl Article {
             warnings,
             causes,
             verdict,
+            startups,
             waterfalls,
             timeline,
             tables,
@@ -190,7 +195,22 @@ fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<St
     }
     let milestones = summary.milestones().count();
     let events = summary.distinct_incidents().count() + milestones;
+    let nodes = summary.clusters.iter().map(|one| one.nodes.len()).max();
+    let nodes = nodes.unwrap_or(0) as u64;
     let lists = [
+        (
+            "Waterfalls are drawn for",
+            STARTUPS,
+            totals.clusters,
+            "start-ups",
+        ),
+        ("Lanes are drawn for the slowest", NODES, nodes, "nodes"),
+        (
+            "Work and pods are here for the slowest",
+            NODES_WITH_WORK,
+            nodes,
+            "nodes",
+        ),
         (
             "Waterfalls are drawn for",
             waterfalls,

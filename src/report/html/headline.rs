@@ -37,7 +37,7 @@ impl Headline {
             Some(filter) => format!("{} kept", count(filter.kept_operations, "slow operation")),
         };
         if let Some(text) = summary.startup_headline() {
-            return Headline::of_startup(summary, text, figures(summary, leading));
+            return Headline::of_startup(summary, text, figures(summary, None));
         }
         let text =
             leading.map_or(no_boot, outcome) + &unconfirmed + &trouble(summary, leading, failed);

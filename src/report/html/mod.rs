@@ -13,6 +13,8 @@ mod request;
 mod requests;
 mod row;
 mod stall;
+mod startup;
+mod startup_marks;
 mod tables;
 mod timeline;
 mod waterfall;

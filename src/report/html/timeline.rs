@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::citation::Citations;
 use super::request::Request;
 use super::stall::Stall;
-use super::{Requests, row, words};
+use super::{Requests, row, startup_marks, words};
 use crate::model::finding::IncidentKind;
 use crate::model::harmless::Harmless;
 use crate::summary::proto::{Boot, Filter, Incident, Milestone, Summary};
@@ -40,19 +40,22 @@ pub(super) struct Timeline {
 /// Anything on the timeline but an operation. The script draws it in its lane, finds it by its
 /// words, and opens it by `kind:line` in the address, whatever its kind.
 #[derive(Default, Serialize)]
-struct Mark {
-    kind: &'static str,
-    lane: String,
-    name: String,
-    start: f64,
-    length: f64,
-    /// Classes of the style sheet.
-    look: String,
-    line: String,
-    remark: String,
-    error: String,
+pub(super) struct Mark {
+    pub kind: &'static str,
+    /// In place of `kind:line`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    stall: Option<u64>,
+    pub id: Option<String>,
+    pub lane: String,
+    pub name: String,
+    pub start: f64,
+    pub length: f64,
+    /// Classes of the style sheet.
+    pub look: String,
+    pub line: String,
+    pub remark: String,
+    pub error: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stall: Option<u64>,
 }
 
 impl Timeline {
@@ -64,6 +67,7 @@ impl Timeline {
         for mark in &mut marks {
             mark.line = citations.cite(&mark.line).line;
         }
+        marks.extend(startup_marks::marks(summary, citations));
         let stalls = requests.stalls.iter();
         marks.extend(stalls.map(|one| stall(one, citations)));
         let mut whole = requests.whole.into_vec();

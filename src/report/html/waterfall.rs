@@ -23,6 +23,7 @@ pub(super) struct Waterfall {
     pub boots: Vec<BootRow>,
 }
 
+#[derive(Clone)]
 pub(super) struct Bar {
     pub x: f64,
     pub width: f64,
@@ -69,17 +70,22 @@ pub(super) fn waterfalls(summary: &Summary, citations: &mut Citations<'_>) -> Ve
 }
 
 /// The stretch of time that a waterfall spans.
-struct Scale<'a> {
+pub(super) struct Scale<'a> {
     start: &'a str,
     length: f64,
 }
 
-impl Scale<'_> {
-    fn x(&self, offset: f64) -> f64 {
+impl<'a> Scale<'a> {
+    pub fn new(start: &'a str, length: f64) -> Scale<'a> {
+        let length = length.max(6.0);
+        Scale { start, length }
+    }
+
+    pub fn x(&self, offset: f64) -> f64 {
         (100.0 * offset / self.length).clamp(0.0, 100.0)
     }
 
-    fn bar(&self, offset: f64, length: f64) -> Bar {
+    pub fn bar(&self, offset: f64, length: f64) -> Bar {
         let x = self.x(offset).min(100.0 - LEAST_WIDTH);
         Bar {
             x,
@@ -89,7 +95,7 @@ impl Scale<'_> {
     }
 
     /// Three to six round times, none so far right that its label would be cut.
-    fn ticks(&self) -> Vec<(f64, String)> {
+    pub fn ticks(&self) -> Vec<(f64, String)> {
         let least = self.length / 6.0;
         let power = 10_f64.powf(least.log10().floor());
         let steps = [1.0, 2.0, 5.0].map(|factor| factor * power);
@@ -114,10 +120,7 @@ impl Scale<'_> {
 
 impl Waterfall {
     fn new(bootstrap: &Bootstrap, summary: &Summary, citations: &mut Citations<'_>) -> Waterfall {
-        let scale = Scale {
-            start: &bootstrap.start,
-            length: bootstrap.duration_ms.max(6.0),
-        };
+        let scale = Scale::new(&bootstrap.start, bootstrap.duration_ms);
         let boots = &bootstrap.boots;
         let first_server = boots
             .iter()

@@ -42,9 +42,9 @@ class Explorer {
     this.search.addEventListener("input", () => this.change({ q: this.search.value }, "typing"));
     addEventListener("resize", () => this.drawTimeline());
     for (const cite of this.all("[data-line]")) {
-      const { line } = cite.dataset;
+      const { line, open } = cite.dataset;
       if (!this.items.quotes.has(line) && !this.items.get(`line:${line}`)?.whole) continue;
-      cite.replaceChildren(button("", () => this.openLine(line), cite.textContent));
+      cite.replaceChildren(button("", () => this.openLine(line, open), cite.textContent));
     }
   }
 
@@ -74,7 +74,7 @@ this.address.write(this.view, gesture);
     this.stall = items.stalls.find((stall) => stall.line === view.stall);
     const isInScope = (item) => (this.stall ? item.stall === this.stall.stall : overlaps(item, viewport));
     const found = search(items.operations, view.q);
-    const marks = view.q.trim() ? search(items.marks, view.q) : [];
+    const marks = searchMarks(items.marks, view.q);
     /** The search's matches anywhere in the log. */
     this.matches = marks.length + found.length;
     /** Before the filters, so that a table still offers the rows that are not chosen. */
@@ -116,8 +116,8 @@ this.address.write(this.view, gesture);
     for (const part of [".tree, figure", "h3"]) this.detail.querySelector(part)?.scrollIntoView({ block: "nearest" });
   }
 
-  openLine(line) {
-    const open = `line:${line}`;
+  /** `open` names the item, where several cite the line. */
+  openLine(line, open = `line:${line}`) {
     this.change({ ...(this.isInView(this.items.get(open)) ? {} : WHOLE_LOG), open });
     this.reveal(this.detail);
   }
@@ -280,7 +280,7 @@ this.address.write(this.view, gesture);
     const isNarrowed = Object.values({ ...view, open: "" }).some(Boolean);
     const empty = isNarrowed
       ? say(`Nothing ${this.scope()}. `, button("more", () => this.clear(), `Show ${this.whole}`))
-      : say(`There is no slow operation in ${this.whole}. The search still finds boots and events.`);
+      : say(`There is no slow operation in ${this.whole}. The search still finds nodes, pods, boots and events.`);
     const elsewhere = `${count(hidden, "match", "matches")} outside this view.`;
     const flags = narrowingFlags(this.viewport.isWhole ? null : this.viewport, view.client, view.q, this.data.filter);
     return [

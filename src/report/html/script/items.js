@@ -51,7 +51,7 @@ function operationItem(row, folder, whole) {
 function markItem(mark) {
   // A stall's remark names clients, and a search for a client is a search for its requests.
   const words = [mark.kind, mark.name, mark.line, mark.error, mark.kind === "stall" ? "" : mark.remark];
-  return { ...mark, id: `${mark.kind}:${mark.line}`, words: words.join(" ").toLowerCase() };
+  return { id: `${mark.kind}:${mark.line}`, ...mark, words: words.join(" ").toLowerCase() };
 }
 
 /** The rows that the page holds as deflated JSON in base64. */
@@ -68,6 +68,13 @@ function search(items, query) {
   const path = (word) => word.replace(/^https?:\/\/[^/]*(?=\/)/, "").replace(/^(\/[^?]*)\?.*/, "$1");
   const words = query.toLowerCase().split(/\s+/).filter(Boolean).map(path);
   return words.reduce((found, word) => found.filter((item) => item.words.includes(word)), items);
+}
+
+/** The node or pod of just that name comes first: `worker-1` also finds `worker-10`. */
+function searchMarks(marks, query) {
+  const name = query.trim().toLowerCase();
+  const isNamed = ({ id }) => id.toLowerCase() === `node:${name}` || (id.startsWith("pod:") && id.toLowerCase().endsWith(`/${name}`));
+  return name ? search(marks, name).sort((a, b) => isNamed(b) - isNamed(a)) : [];
 }
 
 function filtered(items, view, fields = FILTERS) {

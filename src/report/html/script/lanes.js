@@ -17,6 +17,9 @@ const COLUMNS = 120;
 
 /** From the top. Marks of any other lane get one of their own, after the boots. */
 const LANES = {
+  "Critical path": { pixels: 18, isOneRow: true },
+  Nodes: { pixels: 108, labelsBeside: true },
+  Pods: { pixels: 108, labelsBeside: true },
   Boots: { pixels: 108, labelsBeside: true },
   Stalls: { pixels: 18 },
   Requests: { pixels: 170 },
@@ -33,7 +36,7 @@ function drawLanes(container, { data, items, drawn, selected }, view) {
   if (selected?.kind === "operation" && !slowest.includes(selected)) slowest.push(selected);
   const marks = [...items.marks, ...slowest.flatMap(operationMarks)].filter((mark) => overlaps(mark, view));
   // A lane stays while it is empty, so that the others do not jump.
-  const order = (title) => (Object.hasOwn(LANES, title) ? Object.keys(LANES).indexOf(title) : 0.5);
+  const order = (title) => (Object.hasOwn(LANES, title) ? Object.keys(LANES).indexOf(title) : order("Boots") + 0.5);
   const titles = [...items.lanes].sort((a, b) => order(a) - order(b));
 
   const backdrop = element("div", "backdrop", ...ticks(data, view));
@@ -81,10 +84,11 @@ function buckets(operations, { from, to }) {
 function track(lane, marks, view, owners) {
   const scale = view.pixels / (view.to - view.from);
   const mostRows = Math.floor(lane.pixels / (lane.labelsBeside ? ROW_PIXELS.labelled : ROW_PIXELS.least));
-  const placed = pack(marks, mostRows, (mark) => {
+  const placed = pack(marks, lane.isOneRow ? 1 : mostRows, (mark) => {
     const left = Math.max(0, (mark.start - view.from) * scale);
     const right = Math.min(view.pixels, (mark.start + mark.length - view.from) * scale);
     const label = mark.name.length * CHARACTER_PIXELS + 14;
+    if (lane.isOneRow) return { left, right: right - 0.01 };
     if (!lane.labelsBeside || right - left > label) return { left, right: Math.max(right, left + 2) };
     if (right + label < view.pixels) return { left, right: right + label, side: "after" };
     if (left > label) return { left: left - label, right: right + 6, side: "before" };
