@@ -11,4 +11,7 @@ mod saved;
 mod shared;
 #[path = "../support/skip.rs"]
 mod skip;
+#[path = "../support/startups.rs"]
+mod startup_logs;
+mod startups;
 mod table;

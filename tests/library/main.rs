@@ -4,6 +4,8 @@ mod reading;
 mod released;
 #[cfg(feature = "sdk")]
 mod spans;
+#[path = "../support/startups.rs"]
+mod startups;
 mod views;
 
 const EXAMPLE: &str = "examples/cluster-1.29";

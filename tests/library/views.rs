@@ -90,3 +90,25 @@ fn a_cut_block_is_damage_and_is_cited() {
     assert_eq!((problem.code, problem.count), ("cut_block", 1));
     assert_eq!(problem.citations[0].file, "cut.log");
 }
+
+#[test]
+fn a_start_up_has_its_critical_path_and_its_nodes() {
+    let logs = crate::startups::Logs::healthy(1);
+    let summary = replay(&[logs.path()]).summary().unwrap();
+    let startup = summary.startups().next().unwrap();
+    assert_eq!((startup.outcome, startup.error), (Outcome::Ready, None));
+    assert_eq!(startup.time_to_ready, Some(Duration::from_millis(32_901)));
+    let stages = startup.critical_path.iter().map(|stage| stage.duration);
+    assert_eq!(stages.sum::<Duration>(), startup.duration);
+    let mut nodes = startup.nodes.iter();
+    let worker = nodes.find(|node| node.name == "worker-1").unwrap();
+    let last = worker.milestones.last().unwrap();
+    assert_eq!((last.name, last.citation), ("node_ready", startup.citation));
+    assert_eq!(last.time, startup.start + startup.duration);
+
+    let logs = crate::startups::Logs::crash_loop("no cgroup");
+    let summary = replay(&[logs.path()]).summary().unwrap();
+    let startup = summary.startups().next().unwrap();
+    assert_eq!(startup.error, Some("no cgroup"));
+    assert_eq!(replay(&[EXAMPLE]).summary().unwrap().startups().count(), 0);
+}

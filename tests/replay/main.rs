@@ -31,6 +31,9 @@ mod shared;
 mod show;
 #[path = "../support/skip.rs"]
 mod skip;
+mod startup_views;
+#[path = "../support/startups.rs"]
+mod startups;
 mod subset;
 mod time;
 mod verdict;

@@ -6,10 +6,11 @@ use std::{env, fs};
 
 use crate::binary::EXAMPLE;
 use crate::pages::{
-    BLOCKS, LONG, crash_loop, hostile, long_log, many_clients, page, page_of_a_pod,
+    BLOCKS, HOSTILE, LONG, crash_loop, hostile, long_log, many_clients, page, page_of_a_pod,
 };
 use crate::shared::shared;
 use crate::skip::skip;
+use crate::startups::Logs;
 
 const SCRIPTS: &str = "tests/report/browser";
 
@@ -57,6 +58,29 @@ fn real_page(folder: &str) -> Option<String> {
     Some(page(&Vec::from_iter(logs.iter().map(String::as_str)), ""))
 }
 
+fn pages_of_startups() -> impl Iterator<Item = (&'static str, String)> {
+    let made = [
+        ("nodes-4", Logs::healthy(3)),
+        ("nodes-400", Logs::healthy(399)),
+        (
+            "nodes-failed",
+            Logs::crash_loop(&format!("no cgroup {HOSTILE}")),
+        ),
+        ("nodes-unknown", Logs::cut_short()),
+    ];
+    let real = [
+        "kind-1.30-four-nodes",
+        "kind-1.36-failed-cgroup-v1",
+        "minikube-1.34-slow-download",
+    ];
+    let real = real.into_iter().filter_map(|name| {
+        let logs = shared(&format!("clusters/{name}/logs"))?;
+        Some((name, page(&[logs.to_str()?], "")))
+    });
+    let made = made.map(|(name, logs)| (name, page(&[logs.path()], "")));
+    made.into_iter().chain(real)
+}
+
 #[test]
 fn the_page_works_in_chromium() {
     let made = [
@@ -84,7 +108,8 @@ fn the_page_works_in_chromium() {
     let real = real
         .into_iter()
         .filter_map(|folder| Some((folder.rsplit('/').next()?, real_page(folder)?)));
-    browse("all.test.js", &Vec::from_iter(made.into_iter().chain(real)));
+    let pages = made.into_iter().chain(real).chain(pages_of_startups());
+    browse("all.test.js", &Vec::from_iter(pages));
 }
 
 #[test]

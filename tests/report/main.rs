@@ -12,3 +12,5 @@ mod pages;
 mod shared;
 #[path = "../support/skip.rs"]
 mod skip;
+#[path = "../support/startups.rs"]
+mod startups;

@@ -1,0 +1,62 @@
+//! Folders of logs, each of a start-up with a story.
+
+#![allow(dead_code, reason = "each user takes a part")]
+
+#[path = "cluster.rs"]
+mod cluster;
+
+use cluster::{Journal, bundle, control_plane, worker};
+
+pub struct Logs(tempfile::TempDir);
+
+impl Logs {
+    fn of(files: Vec<(String, String)>) -> Logs {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            let path = folder.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        Logs(folder)
+    }
+
+    pub fn path(&self) -> &str {
+        self.0.path().to_str().unwrap()
+    }
+
+    /// It starts at 100 ms, and its last worker is Ready at 33 s and `workers` milliseconds.
+    pub fn healthy(workers: i64) -> Logs {
+        let nodes = std::iter::once(control_plane()).chain((1..=workers).map(worker));
+        Logs::of(bundle(&Vec::from_iter(nodes)))
+    }
+
+    /// As `healthy(2)`, but the second worker's pull takes 16 s instead of 4 s.
+    pub fn slow_pull() -> Logs {
+        let mut slow = Journal::new("worker-2");
+        slow.start_runtime(102);
+        slow.start_kubelet(27_102, 200);
+        slow.register(27_502, 200);
+        slow.pod(27_512, "kube-system/kindnet-x2k4q", "kindnet-cni", 16_000);
+        slow.become_ready(45_002, 200);
+        Logs::of(bundle(&[control_plane(), worker(1), slow]))
+    }
+
+    /// One node, whose kubelet dies five times with these words.
+    pub fn crash_loop(words: &str) -> Logs {
+        let mut node = Journal::new("cp-1");
+        node.start_runtime(100);
+        for attempt in 1..=5 {
+            node.fail_kubelet(2000 * i64::from(attempt), 200 + attempt, words);
+        }
+        Logs::of(vec![node.file()])
+    }
+
+    /// One node, whose log ends after it has registered.
+    pub fn cut_short() -> Logs {
+        let mut node = Journal::new("cp-1");
+        node.start_runtime(100);
+        node.start_kubelet(4100, 200);
+        node.register(8900, 200);
+        Logs::of(vec![node.file()])
+    }
+}
