@@ -37,7 +37,7 @@ fn it_opens_with_the_whole_and_not_with_the_control_plane() {
     assert_eq!(said[0], whole);
     let longest = "Most of it went to \"start controllers\" on cp-1 (11.0 s, 33%), ";
     assert!(said[1].starts_with(longest), "{said:?}");
-    assert!(said[1].ends_with("is not logged."), "{said:?}");
+    assert!(!said[1].contains("not logged"), "{said:?}");
 }
 
 #[test]
@@ -73,6 +73,7 @@ fn a_log_that_ends_early_claims_no_outcome() {
     let said = sentences(logs.path(), "");
     assert!(said[0].contains("neither that it finished nor"), "{said:?}");
     assert!(said[0].ends_with("No line shows that node cp-1 was Ready."));
+    assert!(said[1].ends_with("3.95 s (45%) is not logged."), "{said:?}");
     assert!(!show(&[logs.path()], "").contains("Started up"));
 }
 

@@ -51,10 +51,11 @@ impl Logs {
         Logs::of(vec![node.file()])
     }
 
-    /// One node, whose log ends after it has registered.
+    /// One node, whose log ends after it has registered, and does not say what the kubelet waited for.
     pub fn cut_short() -> Logs {
         let mut node = Journal::new("cp-1");
-        node.start_runtime(100);
+        node.containerd(100, "starting containerd version=v1.7.15");
+        node.containerd(150, "containerd successfully booted in 0.05s");
         node.start_kubelet(4100, 200);
         node.register(8900, 200);
         Logs::of(vec![node.file()])
