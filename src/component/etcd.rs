@@ -61,7 +61,7 @@ const ELECTION: IncidentRule = IncidentRule {
 };
 
 const TOOK: &str = r#"took[ ="]+(?<took>[\d.]+[0-9.a-z[:^ascii:]]*s)"#;
-const MEMBER: &str = r#"local-member-id="(?<member>[0-9a-f]+)|$"#;
+const MEMBER: &str = r#"local-member-id="(?<member>[0-9a-f]+)"|$"#;
 const LEADER: &str = r"^(?<member>(?<subject>[0-9a-f]+)) (?:elected leader|changed leader from \w+ to) (?<detail>\w+)";
 
 #[rustfmt::skip]

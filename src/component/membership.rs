@@ -30,6 +30,11 @@ pub(crate) fn of(origin: &Origin, component: Option<&Component>) -> Membership {
     }
 }
 
+/// Whether the pod is none of the cluster's own, whatever it prints.
+pub(crate) fn is_workload(origin: &Origin) -> bool {
+    of(origin, None) == Membership::Unrelated
+}
+
 /// What a process counts as in the end. If no input is the cluster's own, then the user has chosen
 /// these logs, and each `is_accepted` for what it is.
 pub(crate) fn settle(process: &Process, is_accepted: bool) -> Process {

@@ -9,7 +9,7 @@ use crate::model::time::Stamp;
 /// A line without its prefix.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Plain<'a> {
-    /// What the journal or syslog put before it: `Jul 22 02:38:42 cp-1 systemd[1]: `.
+    /// What the journal, syslog or a viewer put before it: `Jul 22 02:38:42 cp-1 systemd[1]: `.
     pub prefix: &'a str,
     /// Its own, and not the prefix's.
     pub stamp: Option<Stamp>,
@@ -31,9 +31,10 @@ impl<'a> Plain<'a> {
             text: rest.into(),
             ..Plain::default()
         };
-        Plain {
-            prefix,
-            ..plain.unwrap_or_else(bare)
+        let plain = plain.unwrap_or_else(bare);
+        match prefix {
+            "" => plain,
+            _ => Plain { prefix, ..plain },
         }
     }
 }
@@ -60,7 +61,7 @@ fn syslog_prefix(line: &str) -> Option<usize> {
 
 /// `time="2024-07-22T02:38:42.44Z" level=info msg="starting containerd" version=v1.7.15`
 fn logrus_text(line: &str) -> Option<Plain<'_>> {
-    // A viewer such as `docker logs --timestamps` may have put its own stamp first.
+    // A viewer such as `docker logs --timestamps` may have put a stamp or the pod's name first.
     let (before, rest) = line.split_once("time=\"")?;
     let (stamp, rest) = rest
         .split_once("\" level=")
@@ -76,7 +77,7 @@ fn logrus_text(line: &str) -> Option<Plain<'_>> {
         stamp: Some(stamps::dated(stamp)?),
         level: level.into(),
         text,
-        prefix: "",
+        prefix: before,
     })
 }
 

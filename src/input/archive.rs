@@ -119,6 +119,8 @@ impl Unpacker<'_> {
                 if self.spool.len() > start {
                     let body = Body::Spooled(self.spool.since(start));
                     self.found.segments.push(Segment { label, head, body });
+                } else {
+                    self.found.empty.push(label.path);
                 }
                 outcome
             }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::error::InputError;
 use super::paths::{ContainerRun, describe};
@@ -50,6 +51,7 @@ pub(crate) fn plan_with_readers(
 ) -> Plan {
     let Found {
         mut segments,
+        empty,
         failures,
         mut passed_over,
     } = walk(paths, copies, readers);
@@ -90,6 +92,13 @@ pub(crate) fn plan_with_readers(
             }
         }
     }
+    // A run that wrote nothing is not missing.
+    for described in empty.iter().map(|path| describe(path)) {
+        let namesakes = logs.get_mut(&(described.rank, described.log));
+        if let Some(log) = namesakes.and_then(|namesakes| namesakes.first_mut()) {
+            log.runs.entry(described.run).or_default();
+        }
+    }
     let sources = logs.into_values().flatten().map(Log::into_source).collect();
     Plan {
         sources,
@@ -112,7 +121,27 @@ impl Log {
         self.runs.entry(run).or_default().insert(age, segment);
     }
 
-    fn into_source(self) -> Source {
+    /// The first file after each jump in the kubelet's restart count, as from `0.log` to `2.log`.
+    fn after_missing_runs(&self) -> Vec<Arc<str>> {
+        let (mut last, mut has_gap, mut files) = (None, false, Vec::new());
+        for (run, parts) in &self.runs {
+            if let ContainerRun::Counted(count) = *run {
+                has_gap |= last.replace(count).is_some_and(|last| count - last > 1);
+            }
+            if let Some(first) = parts
+                .values()
+                .next()
+                .filter(|_| std::mem::take(&mut has_gap))
+            {
+                files.push(first.label.name.clone());
+            }
+        }
+        files
+    }
+
+    fn into_source(mut self) -> Source {
+        let after_missing_runs = self.after_missing_runs();
+        self.runs.retain(|_, parts| !parts.is_empty());
         let all_counted = self
             .runs
             .keys()
@@ -129,7 +158,7 @@ impl Log {
         if !all_counted {
             runs.sort_by_key(|run| run.iter().find_map(|segment| segment.head.starts));
         }
-        Source::new(self.origin, runs)
+        Source::new(self.origin, runs, after_missing_runs)
     }
 }
 

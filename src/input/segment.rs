@@ -21,6 +21,8 @@ use super::spool::Slice;
 #[derive(Default)]
 pub(super) struct Found {
     pub segments: Vec<Segment>,
+    /// The paths of files that hold nothing.
+    pub empty: Vec<String>,
     pub failures: Vec<InputError>,
     pub passed_over: u64,
 }

@@ -20,12 +20,18 @@ pub(crate) struct Source {
     pub modified: Option<i64>,
     /// Whether the user named one of its files, and not just a folder or archive around it.
     pub named: bool,
+    /// The first file after each run that is missing between two others.
+    pub after_missing_runs: Vec<Arc<str>>,
     /// The files of each life of the program, oldest first.
     runs: Vec<Vec<Segment>>,
 }
 
 impl Source {
-    pub(super) fn new(origin: Origin, runs: Vec<Vec<Segment>>) -> Source {
+    pub(super) fn new(
+        origin: Origin,
+        runs: Vec<Vec<Segment>>,
+        after_missing_runs: Vec<Arc<str>>,
+    ) -> Source {
         let labels = || runs.iter().flatten().map(|segment| &segment.label);
         Source {
             name: labels()
@@ -35,6 +41,7 @@ impl Source {
             origin,
             modified: labels().rev().find_map(|label| label.modified),
             named: labels().any(|label| label.named),
+            after_missing_runs,
             runs,
         }
     }

@@ -230,7 +230,7 @@ impl Walk {
             }
             Kind::Binary(reason) if label.named => return Err(io::Error::other(reason)),
             Kind::Binary(_) => self.found.passed_over += 1,
-            Kind::Text if content.is_empty() && !label.named => {}
+            Kind::Text if content.is_empty() && !label.named => self.found.empty.push(label.path),
             Kind::Text => {
                 let head = Head::of(content.head());
                 let body = on_disk.unwrap_or_else(|| Body::Stream(Box::new(content)));

@@ -10,7 +10,7 @@ use super::time::Nanos;
 
 /// Positions kept for each kind of problem.
 const EXAMPLES: usize = 3;
-const UNTIMED: usize = 32;
+pub(crate) const UNTIMED: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Problem {
@@ -35,6 +35,7 @@ pub(crate) enum Problem {
     StartupFull,
     NodeApart,
     Unrelated,
+    MissingRun,
 }
 
 impl Problem {
@@ -55,7 +56,9 @@ impl Problem {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord | LegacyAudit | MixedMembers => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | TraceFull
-            | CheckpointFull | StartupFull | NodeApart | ClockSkew | Unrelated => false,
+            | CheckpointFull | StartupFull | NodeApart | ClockSkew | Unrelated | MissingRun => {
+                false
+            }
         }
     }
 
@@ -122,6 +125,10 @@ impl Problem {
             Problem::Unrelated => (
                 "unrelated",
                 "record that is not the cluster's own: left out of boots, stalls and the verdict. Name its log alone to have it read",
+            ),
+            Problem::MissingRun => (
+                "missing_run",
+                "gap in a container's restart numbers: the log of a run before this file is missing, and so is its boot",
             ),
             Problem::BootsFull => (
                 "boots_full",

@@ -43,7 +43,8 @@ use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
 use crate::model::component::Dialect;
 use crate::model::event::Record;
 use crate::model::limits::{SLOW_REQUEST, clip};
-use crate::model::origin::{Origin, Place};
+use crate::model::marker::Note;
+use crate::model::origin::{Origin, Place, Position};
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{Nanos, Stamp};
 
@@ -64,6 +65,7 @@ pub(crate) struct Parser {
     /// Whether an audit event or an httplog line has been read.
     pub has_requests: bool,
     pub records: Vec<Record>,
+    held_untimed: Vec<(Note, Position)>,
 }
 
 /// A parser together with the accounts that it writes to.
@@ -86,6 +88,7 @@ impl Parser {
             counts_load: false,
             has_requests: false,
             records: Vec::new(),
+            held_untimed: Vec::new(),
         }
     }
 

@@ -39,7 +39,11 @@ impl Parsing<'_> {
             return self.untimed(found, context);
         };
         let writer = self.plain_writer(stamp, context);
-        if found.is_some() || writer.process.membership == Membership::Cluster {
+        let process = &writer.process;
+        // A component in a workload's pod is read too, in case its log was named alone.
+        let is_by_component =
+            process.component.is_some() && process.membership != Membership::Unknown;
+        if found.is_some() || is_by_component {
             let is_fatal = matches!(&*plain.level, "fatal" | "panic");
             self.ordinary(found, is_fatal.then_some(&plain.text), stamp, context);
         }
@@ -77,7 +81,12 @@ impl Parsing<'_> {
     fn untimed(&mut self, found: Option<Match<'_>>, context: Context<'_>) {
         match found.map(|found| (found.note.marker.signal, found.note)) {
             Some((Some(Signal::Took | Signal::Verdict(_)), note)) => {
-                self.tally.keep_untimed(note, context.position());
+                let (parser, position) = (&mut *self.parser, context.position());
+                if parser.writers.is_by_workload(context.wrapper) {
+                    parser.hold_untimed(note, position, self.tally);
+                } else {
+                    self.tally.keep_untimed(note, position);
+                }
             }
             _ => self.tally.ignored += 1,
         }

@@ -6,13 +6,33 @@ use super::Parser;
 use super::clock::is_of_cluster;
 use crate::component::membership;
 use crate::model::event::{Content, Entry};
+use crate::model::marker::Note;
+use crate::model::origin::Position;
 use crate::model::process::{Membership, Process};
-use crate::model::tally::Tally;
+use crate::model::tally::{Tally, UNTIMED};
 use crate::signature;
 
 impl Parser {
+    /// A workload's line with no time waits until it is known whether any input is the cluster's own.
+    pub(super) fn hold_untimed(&mut self, note: Note, position: Position, tally: &mut Tally) {
+        tally.used += 1;
+        if self.held_untimed.len() < UNTIMED {
+            self.held_untimed.push((note, position));
+        } else {
+            tally.ignore_unrelated(&position);
+        }
+    }
+
     /// Of a log that is not the cluster's own, only the operations are of use.
     pub fn settle_membership(&mut self, has_cluster: bool, tally: &mut Tally) {
+        for (note, position) in self.held_untimed.drain(..) {
+            if has_cluster {
+                tally.ignore_unrelated(&position);
+            } else {
+                tally.used -= 1;
+                tally.keep_untimed(note, position);
+            }
+        }
         let mut last: Option<(Arc<Process>, Arc<Process>)> = None;
         self.records.retain_mut(|record| {
             if is_of_cluster(record) {

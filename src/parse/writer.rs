@@ -58,6 +58,8 @@ pub(super) struct Writer {
     pub is_stopping: bool,
     /// The id that it last gave itself among its peers.
     member: Option<String>,
+    /// Whether it writes to a workload's own file, as a CI job that prints a cluster's logs does.
+    is_quoted: bool,
 }
 
 pub(super) struct Writers {
@@ -147,6 +149,16 @@ impl Writers {
         }
     }
 
+    /// Whether the path, or what stands around a line, names a workload as its writer.
+    pub fn is_by_workload(&self, wrapper: &Wrapper<'_>) -> bool {
+        self.is_workloads_file() || membership::is_workload(&wrapper.origin().or(&self.origin))
+    }
+
+    /// A path with no container may only look like a pod's: `tickets/case-12/logs.txt`.
+    fn is_workloads_file(&self) -> bool {
+        self.origin.container.is_some() && membership::is_workload(&self.origin)
+    }
+
     pub fn start(
         &mut self,
         key: WriterKey,
@@ -167,7 +179,7 @@ impl Writers {
             prefix_hash: key.prefix_hash,
             service: UNKNOWN_SERVICE.to_owned(),
             component: None,
-            membership: membership::of(&origin, None),
+            membership: Membership::Unknown,
             version: None,
             instance: None,
             origin: origin.clone(),
@@ -185,7 +197,9 @@ impl Writers {
             is_running: false,
             is_stopping: false,
             member: None,
+            is_quoted: self.is_workloads_file(),
         };
+        writer.identify(None);
         if let Some((service, evidence)) = named {
             writer.name(service, evidence);
         }
@@ -409,7 +423,10 @@ impl Writer {
         let process = Arc::make_mut(&mut self.process);
         process.component = component;
         process.membership = match self.evidence {
-            Evidence::Distribution => Membership::Cluster,
+            _ if self.is_quoted => Membership::Unrelated,
+            Evidence::Distribution if !membership::is_workload(&process.origin) => {
+                Membership::Cluster
+            }
             Evidence::PartOfName => membership::of(&process.origin, None),
             _ => membership::of(&process.origin, component),
         };

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::queue::Queue;
 use super::{copies, twins};
 use crate::assemble::Assembler;
+use crate::component::membership;
 use crate::input::{InputError, Plan, Source, SourceReader};
 use crate::model::finding::Observer;
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
@@ -62,6 +63,14 @@ pub(crate) fn run(
         bytes_read: 0,
         progress,
     };
+    let own = plan
+        .sources
+        .iter()
+        .filter(|one| !membership::is_workload(&one.origin));
+    for file in own.flat_map(|source| source.after_missing_runs.clone()) {
+        let (place, preceding) = (Place { file, line: 1 }, 0);
+        (merge.accounts.tally).note(Problem::MissingRun, &Position { place, preceding });
+    }
     let now = crate::input::now();
     let mut logs: Vec<Log> = (0..)
         .zip(plan.sources)

@@ -4,6 +4,7 @@ mod causes;
 mod components;
 mod crash_loops;
 mod findings;
+mod lost_lines;
 mod partial_boots;
 pub(crate) mod startups;
 mod unrelated;

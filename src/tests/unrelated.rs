@@ -119,6 +119,43 @@ fn a_controllers_blocks_are_no_stall() {
 }
 
 #[test]
+fn a_workload_may_print_the_logs_of_another_cluster() {
+    let k3s = r#"time="2026-12-25T11:41:20Z" level=info msg="Starting k3s v1.31.8+k3s1 (33429f76)"
+I1225 11:41:21.000001       7 server.go:146] Version: v1.31.8+k3s1
+time="2026-12-25T11:41:22Z" level=fatal msg="no space left on device"
+"#;
+    let kubeadm = "Your Kubernetes control-plane has initialized successfully!\n";
+    let etcd = ETCD.replace("T11:41:", "T11:40:");
+    let prefixed = |prefix: &str, text: &str| -> String {
+        text.lines()
+            .map(|line| format!("{prefix} {line}\n"))
+            .collect()
+    };
+    let (job, vcluster) = ("pods/ci_e2e-0_aa/test/0.log", "pods/team_vc-0_aa/k3s/0.log");
+    let verdict = |findings: &Findings| -> Vec<String> {
+        let verdict = findings.summary.verdict.iter();
+        verdict.map(|finding| finding.text.clone()).collect()
+    };
+    let alone = verdict(&beside_the_cluster(&[]));
+    for (path, text) in [
+        (job, k3s),
+        (vcluster, k3s),
+        ("all.txt", &prefixed("[pod/e2e-0/test]", k3s)),
+        (job, kubeadm),
+        ("ci/e2e-0/logs.txt", kubeadm),
+        ("all.txt", &prefixed("ci e2e-0 test", k3s)),
+        (job, &prefixed("kube-system etcd-ci etcd", &etcd)),
+    ] {
+        let both = assert_changes_nothing(&[(path, text)]);
+        assert_eq!(verdict(&both), alone, "{path}: {text}");
+        assert!(both.problem("unrelated") > 0, "{path}: {text}");
+    }
+    let k3s_alone = Findings::of(&[(vcluster, k3s)]).summary;
+    assert_eq!(k3s_alone.clusters[0].outcome, "failed");
+    assert_eq!(Findings::of(&[(job, kubeadm)]).summary.untimed.len(), 1);
+}
+
+#[test]
 fn control_planes_of_other_distributions_are_the_clusters_own() {
     for path in [
         "pods/kube-system_etcd-manager-main-i-0a1b_21/etcd-manager/0.log",

@@ -24,14 +24,15 @@ pub(super) struct LineCutter {
     place: Place,
 }
 
+/// Excel's "CSV (Macintosh)" and some terminals end lines with a bare CR.
+pub(super) fn has_bare_crs(head: &[u8]) -> bool {
+    let head = head.trim_ascii_end();
+    !head.contains(&b'\n') && head.contains(&b'\r')
+}
+
 impl LineCutter {
     pub fn for_head(head: &[u8]) -> LineCutter {
-        // Excel's "CSV (Macintosh)" ends lines with a bare CR.
-        let terminator = if !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r') {
-            b'\r'
-        } else {
-            b'\n'
-        };
+        let terminator = if has_bare_crs(head) { b'\r' } else { b'\n' };
         let place = Place {
             file: "".into(),
             line: 1,

@@ -28,8 +28,12 @@ use super::run::{Chunk, RunReader};
 /// Enough entries to show which way time runs, and few enough to cost a plain log nothing.
 const SAMPLE_ENTRIES: usize = 256;
 
-/// Whether the log that starts with `head` is a whole-document export, or newest first.
+/// Whether the log that starts with `head` is a whole-document export, is newest first, or ends its
+/// lines with a bare CR.
 pub(super) fn is_needed(head: &[u8]) -> bool {
+    if lines::has_bare_crs(head) {
+        return true;
+    }
     let mut splitter = Splitter::for_head(head);
     let mut entries = Vec::new();
     splitter.feed(

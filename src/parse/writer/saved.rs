@@ -20,7 +20,9 @@ impl Writers {
     }
 
     pub fn restore(&mut self, reading: &proto::Reading) {
-        self.writers = reading.writers.iter().cloned().map(restore).collect();
+        let is_quoted = self.is_workloads_file();
+        let writers = reading.writers.iter().cloned();
+        self.writers = writers.map(|writer| restore(writer, is_quoted)).collect();
         self.runs = reading.runs;
         self.title = reading.title.clone();
     }
@@ -46,7 +48,7 @@ fn save(writer: &Writer) -> proto::Writer {
     }
 }
 
-fn restore(writer: proto::Writer) -> Writer {
+fn restore(writer: proto::Writer, is_quoted: bool) -> Writer {
     let line_time = |line_time: proto::LineTime| {
         Some(LineTime {
             stamp: line_time.stamp?.into(),
@@ -75,6 +77,7 @@ fn restore(writer: proto::Writer) -> Writer {
         last: writer.last.and_then(line_time),
         is_heartbeat_sent: false,
         member: None,
+        is_quoted,
         began: writer.began.map(Into::into),
         openings: openings.collect(),
         is_running: writer.is_running,
