@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use super::json::{self, Object};
 use super::stamps;
+use super::wrapper::Wrapper;
 use crate::model::time::Stamp;
 
 /// A line without its prefix.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Plain<'a> {
-    /// What the journal, syslog or a viewer put before it: `Jul 22 02:38:42 cp-1 systemd[1]: `.
+    /// A pod's name, or the journal's prefix: `Jul 22 02:38:42 cp-1 systemd[1]: `.
     pub prefix: &'a str,
     /// Its own, and not the prefix's.
     pub stamp: Option<Stamp>,
@@ -77,8 +78,14 @@ fn logrus_text(line: &str) -> Option<Plain<'_>> {
         stamp: Some(stamps::dated(stamp)?),
         level: level.into(),
         text,
-        prefix: before,
+        prefix: if names_pod(before) { before } else { "" },
     })
+}
+
+/// `[pod/shop-0/web] `. Without its pod, a workload's line would pass for a node's.
+fn names_pod(prefix: &str) -> bool {
+    let origin = || Wrapper::default().with_prefix(prefix).origin();
+    prefix.contains(char::is_lowercase) && origin().pod.is_some()
 }
 
 /// `{"level":"info","msg":"starting containerd","time":"2024-07-12T23:22:03.84Z"}`
@@ -129,6 +136,8 @@ mod tests {
             (r#"Mar 02 12:00:00 cp-1 containerd: time="AT" level=info msg="for \"a\"" id=7"#, true, true, "info", r#"for "a" id=7"#),
             (r#"time="AT" level=fatal msg="one two: \"cut"#, false, true, "fatal", r#"one two: "cut"#),
             (r#"{"level":"error","msg":"failed","error":"EOF","time":"AT"}"#, false, true, "error", r#"failed error="EOF""#),
+            (r#"[pod/shop-0/web] time="AT" level=info msg=up"#, true, true, "info", "up"),
+            (r#"server_1  | AT time="AT" level=info msg=up"#, false, true, "info", "up"),
             ("kern:  notice: [AT]: Linux version 6", false, true, "notice", "Linux version 6"),
             ("[api-check] waited until 12:00:00 for a thing that never came: no", false, false, "", "[api-check] waited until 12:00:00 for a thing that never came: no"),
         ];
