@@ -70,6 +70,9 @@ impl Default for Assembler {
 
 impl Assembler {
     pub fn push(&mut self, mut event: Event, observer: &mut impl Observer, tally: &mut Tally) {
+        if let Content::Load(load) = &mut event.content {
+            self.evidence.count(load, event.logged);
+        }
         if let Content::Load(load) = &event.content {
             // Time stands still, as it does in a follower, which counts no load.
             return observer.served(&event, load);

@@ -76,6 +76,7 @@ fn without_requests(operations: &[PlacedOperation]) -> Vec<Stall> {
             end,
             members,
             cause: None,
+            load_before: None,
         };
         if is_server(&operations[group[0]]) {
             of_servers.push(stall)

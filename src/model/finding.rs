@@ -6,7 +6,7 @@ use super::cause::Diagnosis;
 use super::component::Component;
 use super::event::Event;
 use super::id::Id;
-use super::load::Load;
+use super::load::{Load, LoadBefore};
 use super::marker::Note;
 use super::operation::{Operation, Timing};
 use super::origin::Position;
@@ -115,6 +115,8 @@ pub(crate) struct Stall {
     pub end: Nanos,
     /// The top operations that it caught, by start.
     pub members: Vec<usize>,
+    /// None unless an audit log or httplog covers the time before it.
+    pub load_before: Option<LoadBefore>,
     /// The id of what caused it.
     pub cause: Option<&'static str>,
 }

@@ -6,6 +6,8 @@ pub(crate) const RECORD_BYTES: usize = 1 << 20;
 pub(crate) const AUDIT_EVENT_BYTES: usize = 8 << 20;
 /// The apiserver's own threshold for a block, and the default of `--slower-than`.
 pub(crate) const SLOW_REQUEST: super::time::Nanos = 500 * super::time::MILLISECOND;
+/// Clients, and resources, whose requests of any speed are counted at a time.
+pub(crate) const LOAD_NAMES: usize = 512;
 /// Wrappers around one record, such as CRI inside a Loki export.
 pub(crate) const WRAPPER_DEPTH: usize = 4;
 /// Container streams of one input that are halfway through a line.

@@ -35,6 +35,12 @@ pub(crate) static LARGE_LIST: Signature = inferred(
     Api,
     "one client's repeated slow lists of thousands of objects",
 );
+pub(crate) static LOAD_ROSE: Signature = inferred(
+    &CLIENT_OVERLOAD,
+    Over(SECOND),
+    Api,
+    "one client's load rose before a stall, in the audit log or httplog",
+);
 pub(crate) static SLOW_WEBHOOK: Signature = inferred(
     &WEBHOOK,
     Over(10 * SECOND),

@@ -32,8 +32,8 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Signature> {
         &life::STOPPED,
         &life::API_READY,
     ];
-    // It names the client, which no row does.
-    [&inferred::LARGE_LIST]
+    // These name the client, which no row does.
+    [&inferred::LARGE_LIST, &inferred::LOAD_ROSE]
         .into_iter()
         .chain(rows())
         .chain(inferred::ALL.iter().copied())

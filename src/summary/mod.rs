@@ -219,7 +219,7 @@ impl Collector {
         let requests = members()
             .filter(|placed| placed.operation.kind.is_request())
             .count();
-        let load_before = self.loads.before(stall);
+        let load_before = stall.load_before.as_ref().map(proto::LoadBefore::from);
         let rises = || load_before.iter().flat_map(|load| &load.rises);
         let is_hit = |placed: &&PlacedOperation| {
             placed.operation.kind.side() == Side::Kubernetes

@@ -190,6 +190,8 @@ fn whose_load_rose_is_told_apart_from_who_suffered() {
             (&stall["clients"][0]["name"], &stall["requests"]),
             (&json!("kubelet"), &json!(5))
         );
+        assert_eq!(found["causes"][0]["id"], "client-overload");
+        assert_says(found["causes"][0]["text"].as_str().unwrap(), "backup");
         let row = |list: &str, index: usize| {
             let row = &found["load"][list][index];
             json!([
@@ -240,6 +242,10 @@ fn a_few_costly_lists_are_a_rise_unless_the_stall_made_them_slow() {
 
 #[test]
 fn no_one_is_blamed_for_a_steady_load_or_on_a_short_log() {
+    assert_eq!(
+        summary(&["-"], log_of(&stall_after(20), Request::event))["causes"],
+        json!([])
+    );
     let load_before = |requests: &[Request]| {
         summary(&["-"], log_of(requests, Request::event))["stalls"][0]["load_before"].clone()
     };

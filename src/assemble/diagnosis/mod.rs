@@ -2,6 +2,7 @@
 //! them. Nothing here changes a finding's id, times or place.
 
 mod lives;
+mod load;
 mod ranking;
 mod slowness;
 mod trail;
@@ -38,6 +39,7 @@ pub(super) struct Evidence {
     trails: Vec<Trail>,
     trails_made: u64,
     lives: Lives,
+    loads: load::Loads,
     /// The latest lines that could explain a stall: a trail's number, and from when to when.
     waits: VecDeque<(u64, Nanos, Nanos)>,
     /// How far each log reaches.

@@ -48,6 +48,7 @@ impl Evidence {
             .filter(|placed| placed.relation != Relation::Absorbed);
         drawn.for_each(|placed| self.read(placed));
         for stall in &mut burst.stalls {
+            self.read_load(stall, &burst.operations);
             stall.cause = self.explain_stall(stall);
         }
     }
@@ -250,7 +251,10 @@ fn describe(operation: &Operation, node: usize) -> String {
     } else {
         "Trace"
     };
-    let mut text = format!("{word}[{}]", operation.number.unwrap_or_default());
+    let mut text = match operation.kind.is_request() {
+        true => "request".to_owned(),
+        false => format!("{word}[{}]", operation.number.unwrap_or_default()),
+    };
     for index in [0].into_iter().chain((node > 0).then_some(node)) {
         text += &format!(" \"{}\"", operation.label(index));
         for (key, value) in operation

@@ -45,6 +45,7 @@ pub(super) fn add(stalls: &mut Vec<Stall>, operations: &[PlacedOperation]) {
             let id = Id::of("stall").id(operations[group[0]].id).finish();
             stalls.push(Stall {
                 cause: None,
+                load_before: None,
                 id,
                 start,
                 end,

@@ -7,6 +7,7 @@ use super::words;
 use crate::model::finding::{self, Joined, PlacedOperation};
 use crate::model::operation::Side;
 use crate::model::time::Nanos;
+use crate::summary::proto::LoadBefore;
 use crate::summary::ranking::{client_of, row_name};
 use crate::summary::units::count;
 
@@ -45,6 +46,8 @@ impl Stall {
                 placed.operation.duration(),
             )
         });
+        let before = (stall.load_before.as_ref().map(LoadBefore::from))
+            .map(|load| format!(". Before it, {}.", words::value(&load.clause())));
         Stall {
             number,
             start: stall.start,
@@ -52,7 +55,7 @@ impl Stall {
             caught: match blocks.len() as u64 {
                 0 => count(etcd.len() as u64, "etcd operation"),
                 blocks => count(blocks, "operation") + &clients(requests),
-            },
+            } + &before.unwrap_or_default(),
             line: slowest.map_or(String::new(), |placed| placed.position.to_string()),
         }
     }

@@ -69,14 +69,7 @@ impl Tables {
         };
         let stalls = requests.stalls.iter().take(STALL_ROWS).map(|stall| {
             let (start, length) = (rfc3339(stall.start), milliseconds(stall.length));
-            let mut caught = stall.caught.clone();
-            let mut described = summary.stalls.iter().chain(&summary.longest_stall);
-            if let Some(load) = described
-                .find(|one| one.start == start)
-                .and_then(|one| one.load_before.as_ref())
-            {
-                caught += &format!(". Before it, {}.", words::value(&load.clause()));
-            }
+            let caught = stall.caught.clone();
             row("stall", &start, length, caught, "", &stall.line)
         });
         let stalls = stalls.collect();

@@ -3,9 +3,8 @@
 
 use std::collections::VecDeque;
 
-use crate::model::load::Sample;
+use crate::model::load::{LoadBefore, Rise, Sample};
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
-use crate::summary::proto::{LoadBefore, Rise};
 
 /// In seconds: the stretch before a stall, and how far back the usual load is looked for.
 const WINDOW: i64 = 10;
@@ -123,7 +122,7 @@ pub(super) fn rises<'a>(
             client: client.to_owned(),
             per_second: rate(count),
             usual_per_second: rate(usual),
-            listing_ms: listing as f64,
+            listing: (listing as Nanos).saturating_mul(MILLISECOND),
         })
     };
     let mut rises: Vec<Rise> = clients.filter_map(rise).collect();

@@ -1,0 +1,96 @@
+//! Whose load rose before a stall, from the audit log or httplog.
+
+mod history;
+
+use foldhash::HashMap;
+
+use self::history::History;
+use super::trail::Site;
+use super::{Evidence, inferred_line};
+use crate::model::finding::{PlacedOperation, Stall};
+use crate::model::limits::LOAD_NAMES;
+use crate::model::load::{BySource, Load};
+use crate::model::time::{Nanos, SECOND};
+use crate::signature::inferred::LOAD_ROSE;
+use crate::signature::layer_of;
+
+/// A copy of a request is recognised until another request takes its place among these.
+const REMEMBERED: usize = 1 << 16;
+/// A rise before a shorter stall did no harm worth a cause.
+const HARMFUL: Nanos = SECOND / 2;
+
+#[derive(Default)]
+pub(super) struct Histories {
+    all: History,
+    /// When it is full, the rarer half is forgotten.
+    clients: HashMap<String, History>,
+    fingerprints: Vec<u64>,
+}
+
+pub(super) type Loads = BySource<Histories>;
+
+impl Evidence {
+    /// Also takes second copies out of `load`, whose event has this time.
+    pub fn count(&mut self, load: &mut Load, time: Nanos) {
+        let Histories {
+            all,
+            clients,
+            fingerprints,
+        } = self.loads.of(load);
+        fingerprints.resize(REMEMBERED, 0);
+        load.retain(|sample, client| {
+            let place = &mut fingerprints[sample.fingerprint as usize % REMEMBERED];
+            if std::mem::replace(place, sample.fingerprint) == sample.fingerprint {
+                return false;
+            }
+            let (start, end) = sample.times(time);
+            all.add(sample, start, end);
+            match clients.get_mut(client) {
+                Some(history) => history.add(sample, start, end),
+                None => admit(clients, client).add(sample, start, end),
+            }
+            true
+        });
+    }
+
+    pub(super) fn read_load(&mut self, stall: &mut Stall, operations: &[PlacedOperation]) {
+        let (_, Histories { all, clients, .. }) = self.loads.fuller(|one| one.all.total);
+        let clients = clients
+            .iter()
+            .map(|(name, history)| (name.as_str(), history));
+        stall.load_before = history::rises((stall.start, stall.end), all, clients);
+        let length = stall.end - stall.start;
+        let rises = stall.load_before.iter().flat_map(|load| &load.rises);
+        for rise in rises.filter(|_| length >= HARMFUL) {
+            let members = stall.members.iter().map(|&member| &operations[member]);
+            let is_own = |placed: &PlacedOperation| placed.client() == Some(&rise.client);
+            let Some(placed) =
+                members.max_by_key(|placed| (is_own(placed), placed.operation.duration()))
+            else {
+                continue;
+            };
+            let service = placed.process.service.as_str();
+            let who = layer_of(service).map_or(service, |(name, _)| name);
+            let quote = format!(
+                "{}: {} requests a second before the stall, and usually {}",
+                rise.client, rise.per_second, rise.usual_per_second
+            );
+            let line = inferred_line(&LOAD_ROSE, who, &rise.client, length, quote);
+            self.extend(
+                &line,
+                &Site::of(&placed.process),
+                &placed.position,
+                stall.end,
+            );
+        }
+    }
+}
+
+fn admit<'a>(clients: &'a mut HashMap<String, History>, client: &str) -> &'a mut History {
+    if clients.len() == LOAD_NAMES {
+        let mut totals: Vec<u64> = clients.values().map(|history| history.total).collect();
+        let median = *totals.select_nth_unstable(LOAD_NAMES / 2).1;
+        clients.retain(|_, history| history.total > median);
+    }
+    clients.entry(client.to_owned()).or_default()
+}
