@@ -4,7 +4,7 @@
 use super::Parsing;
 use super::context::Context;
 use super::writer::Writer;
-use crate::component::{etcd, membership};
+use crate::component::{self, membership};
 use crate::frame::{KlogHeader, Plain, Structured};
 use crate::model::cause::{Layer, Sighting};
 use crate::model::component::Dialect;
@@ -63,10 +63,14 @@ impl Parsing<'_> {
         let Some(writer) = self.parser.writers.latest(context.prefix_hash) else {
             return;
         };
+        // Only one component logs with zap.
+        let of_dialect = || {
+            component::find(|one| one.dialect == Dialect::Zap && one.dialect == writer.key.dialect)
+        };
         let line = Line {
             text,
             writer: program(writer),
-            presumed: layer_of(etcd::NAME).filter(|_| writer.key.dialect == Dialect::Zap),
+            presumed: of_dialect().and_then(|one| layer_of(one.name)),
             is_fatal,
         };
         if let Some(sighting) = signature::search(&line) {
@@ -113,12 +117,15 @@ impl Parsing<'_> {
         let titled = layer_of(&writers.title);
         let before = writers.latest(context.prefix_hash);
         let presumed = before.as_deref().and_then(program).or(titled);
+        // An installer prints the errors of the commands that it tries.
+        let is_own = named
+            .or(presumed)
+            .map_or(before.is_some(), |(_, layer)| layer != Layer::Installer);
         let found = signature::search(&Line {
             text: &line[plain.prefix.len()..],
             writer: named,
             presumed,
-            is_fatal: has_fatal_level
-                || is_bare_end && (named.or(presumed).is_some() || before.is_some()),
+            is_fatal: has_fatal_level || is_bare_end && is_own,
         });
         let Some(sighting) = found else {
             return false;

@@ -184,7 +184,7 @@ impl Summary {
         })
     }
 
-    /// What happened, in one sentence.
+    /// What happened, in a sentence or two.
     pub fn answer(&self) -> &str {
         &self.proto.answer
     }

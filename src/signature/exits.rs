@@ -66,6 +66,10 @@ pub(super) static ROWS: &[Signature] = &[
         .naming(PATH).unless(&[r"\.sock\b|/proc/|/sys/|/dev/|exec: |fork/exec|rpc error|writing"]),
     row(&BAD_CONFIG, Fatal, ANY, &["failed to load TOML", "failed to load kubelet config file", "loading audit policy file", "error while parsing encryption provider"],
         "containerd: failed to load TOML: /etc/containerd/config.toml: (3, 1): parsing error", "loading plugin").naming(r"(?<subject>/[\w./-]+\.(?:toml|yaml|json))"),
+    // Old releases print their last words with no level and no prefix.
+    row(&BAD_CONFIG, Fatal, &[Api, Controller], &["open /etc/kubernetes/", "open /var/lib/kubernetes/"],
+        "error opening configuration file: open /etc/kubernetes/a.yaml: no such file or directory", "E0302 10:00:00.000000 1 a.go:1] open /etc/kubernetes/a.yaml: no such file or directory")
+        .with(&["^(?:error|failed|unable|invalid) .*(?:no such file|permission denied)"]).naming(PATH),
     row(&BAD_CONFIG, Lasting(0, 1), KUBELET, &["Could not process manifest file", "Can't process manifest file", "Can't process config file"],
         r#""Could not process manifest file" err="couldn't parse as pod" path="/etc/kubernetes/manifests/etcd.yaml""#, r#""Unable to read config path" path="/etc/kubernetes/manifests""#)
         .with(&[r"(?<subject>/[\w./-]+/(?<who>etcd|kube-apiserver|kube-controller-manager|kube-scheduler)\.(?:ya?ml|json|manifest))(?:[^\w.~-]|$)"]),

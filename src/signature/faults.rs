@@ -265,7 +265,7 @@ pub(crate) static SLOW_DISK: Fault = fault(
 .harming("requests were held up");
 pub(crate) static SLOW_COMMIT: Fault = Fault {
     harm: "requests were held up",
-    says: "etcd was slow to commit, which most often means a slow disk (it logs only syncs above 1 s)",
+    says: "etcd waited for its disk (commits were slow, though no sync reached the 1 s that it logs)",
     effect: "etcd was slow to commit",
     ..fault(SLOW_DISK.id, "", SLOW_DISK.next)
         .after(
@@ -281,7 +281,7 @@ pub(crate) static SLOW_COMMIT: Fault = Fault {
 };
 pub(crate) static SLOW_SQL: Fault = Fault {
     harm: "requests were held up",
-    says: "the SQL store that stands in for etcd was slow, which most often means a slow disk",
+    says: "the SQL store that stands in for etcd waited for its disk",
     ..fault(
         SLOW_DISK.id,
         "",

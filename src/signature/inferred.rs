@@ -53,12 +53,15 @@ pub(crate) static SHORT_LIFE: Signature = inferred(
     Runtime,
     "etcd told to stop within minutes of each start",
 );
-pub(crate) static LONG_PULL: Signature = inferred(
-    &SLOW_PULL,
-    Harm,
-    AddOn,
-    "pulls that take over a minute and half of a start-up",
-);
+pub(crate) static LONG_PULL: Signature = Signature {
+    is_guess: false,
+    ..inferred(
+        &SLOW_PULL,
+        Harm,
+        AddOn,
+        "pulls that take over a minute and half of a start-up",
+    )
+};
 
 pub(super) static ALL: &[&Signature] = &[
     &COMMIT_WAIT,

@@ -15,7 +15,13 @@ fn sight(text: &str, row: &Signature) -> Option<Sighting> {
 
 #[test]
 fn each_row_wins_its_sample_and_not_its_near_miss() {
-    let is_its = |text, row| sight(text, row).is_some_and(|found| found.signature == row);
+    // A row that only shows a line to be fatal leaves it to an earlier one of the same fault.
+    let is_its = |text, row: &Signature| {
+        let is_alike = |found: &Signature| {
+            row.proof == Proof::Fatal && found.proof == Proof::LastWords && found.fault == row.fault
+        };
+        sight(text, row).is_some_and(|found| found.signature == row || is_alike(found.signature))
+    };
     let wrong = rows().filter(|row| !is_its(row.sample, row) || is_its(row.near_miss, row));
     let wrong: Vec<_> = wrong.map(|row| (row, sight(row.sample, row))).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -42,7 +48,7 @@ fn every_id_that_a_table_names_is_a_fault() {
 #[test]
 fn a_long_line_keeps_the_words_that_matched() {
     let mut random = fastrand::Rng::with_seed(7);
-    for row in rows() {
+    for row in rows().filter(|row| !row.patterns.iter().any(|one| one.starts_with('^'))) {
         let padding = "µ".repeat(random.usize(..5000));
         let found = sight(&format!("{padding} {} {padding}", row.sample), row).unwrap();
         let telling = found.quote[found.focus..].to_lowercase();

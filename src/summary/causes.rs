@@ -108,6 +108,11 @@ fn cost(cause: &Cause) -> String {
         }
         0 => format!(" It lasted {}.", time(length)),
         1 => format!(" The wait was {}.", time(delay.longest)),
+        waits if delay.stalls == 0 => format!(
+            " {waits} waits took {} in all, the longest {}.",
+            time(delay.waited),
+            time(delay.longest)
+        ),
         waits => format!(" The longest of {waits} waits was {}.", time(delay.longest)),
     };
     if delay.stalls > 0 {

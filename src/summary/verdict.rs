@@ -1,5 +1,5 @@
-//! A few sentences to act on. Each says only what its lines prove: an apiserver's log cannot show
-//! that etcd was slow, and only a measured fdatasync can show that a disk was.
+//! The figures that follow the answer and its causes. Each says only what its lines prove: an
+//! apiserver's log cannot show that etcd was slow.
 
 mod answer;
 mod boot;

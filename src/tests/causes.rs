@@ -108,6 +108,8 @@ const CASES: &[(&str, &[&str], &str)] = &[
     ("one line shows that the address changed", &["node-address-changed"],
         "0 rke2 - Starting rke2 v1.30.1+rke2r1\n 9 rke2 - Failed to test data store connection: this server is a not a member of the etcd cluster. Found [a=https://192.0.2.1:2380], expect: a=https://192.0.2.9:2380"),
     ("a warning about a gate is no refusal", &[], "0 kube-apiserver W unrecognized feature gate: NodeDisruptionExclusion"),
+    ("old last words have no prefix", &["bad-config-file"], "0 API_STARTS\n 1 kube-apiserver - error opening encryption provider configuration file: open /etc/kubernetes/enc.yaml: no such file or directory"),
+    ("an installer's failed command is not its death", &[], "0 minikube I Running: docker network inspect\n 0 minikube - Error: No such network: minikube"),
     ("a disarmed alarm is over", &[], "0 etcd warn alarm raised\",\"alarm\":\"NOSPACE\n 50 etcd warn alarm disarmed\",\"alarm\":\"NOSPACE"),
 ];
 

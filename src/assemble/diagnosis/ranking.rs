@@ -1,21 +1,17 @@
-//! Decides which trails did harm, which of those explain the others, and in what order to tell them.
+//! Decides which trails did harm, and which of those explain the others.
 
-use std::collections::BTreeSet;
+mod telling;
 
 use super::Evidence;
 use super::trail::Trail;
-use crate::model::cause::{Cause, Delay, Diagnosis, Layer, Proof, State, Trouble};
+use crate::model::cause::{Layer, Proof, State};
 use crate::model::time::{MINUTE, Nanos, SECOND};
-use crate::signature::faults::{
-    self, AGGREGATED_API, CLIENT_OVERLOAD, ETCD_UNREACHABLE, FATAL_ERROR,
-};
+use crate::signature::faults::{self, CLIENT_OVERLOAD, ETCD_UNREACHABLE, FATAL_ERROR};
 
 /// A fault's effects go on for this long after it.
 const WAKE: Nanos = 2 * MINUTE;
 /// An effect's line may be written this long before its cause's.
 const SLACK: Nanos = 5 * SECOND;
-const SUBJECTS: usize = 3;
-const CITED: usize = 5;
 
 pub(super) struct Ranking<'a> {
     evidence: &'a Evidence,
@@ -86,61 +82,6 @@ impl<'a> Ranking<'a> {
         Some(self.trails[root].fault())
             .filter(|fault| !fault.is_symptom)
             .map(|fault| fault.id)
-    }
-
-    pub fn conclude(mut self) -> Diagnosis {
-        self.link();
-        let is_root = |&index: &usize| self.counts[index] && self.parents[index].is_none();
-        let (replaced, mut roots): (Vec<_>, Vec<_>) =
-            (self.indices().filter(is_root)).partition(|&index| self.successor(index).is_some());
-        roots.sort_by_key(|&index| self.telling_order(index));
-        let mut groups: Vec<Vec<usize>> = Vec::new();
-        for root in roots {
-            match groups
-                .iter_mut()
-                .find(|group| self.is_one_fault(group[0], root))
-            {
-                Some(group) => group.push(root),
-                None => groups.push(vec![root]),
-            }
-        }
-        let mut causes: Vec<_> = groups
-            .iter()
-            .map(|roots| {
-                (
-                    self.trails[roots[0]].line.harms,
-                    self.cause(roots, &replaced),
-                )
-            })
-            .collect();
-        causes.sort_by_key(|(layer, cause)| {
-            let is_down = cause.state == State::Standing && *layer != Layer::AddOn;
-            (
-                cause.root.fault == &AGGREGATED_API,
-                !is_down,
-                *layer,
-                cause.start,
-            )
-        });
-        let (mut unexplained, causes): (Vec<_>, Vec<_>) =
-            (causes.into_iter().map(|(_, cause)| cause))
-                .partition(|cause| cause.root.fault.is_symptom);
-        unexplained.retain(|symptom| {
-            !causes
-                .iter()
-                .any(|cause| cause.start <= symptom.end && symptom.start <= cause.end)
-        });
-        let stops = self
-            .evidence
-            .lives
-            .all
-            .iter()
-            .filter_map(|life| life.stop.clone());
-        Diagnosis {
-            causes,
-            unexplained,
-            stops: stops.collect(),
-        }
     }
 
     fn indices(&self) -> std::ops::Range<usize> {
@@ -329,188 +270,5 @@ impl<'a> Ranking<'a> {
 
     fn root_of(&self, index: usize) -> usize {
         self.ancestors(index).last().unwrap_or(index)
-    }
-
-    /// In a crash loop, the last attempt says what is still wrong.
-    fn successor(&self, index: usize) -> Option<usize> {
-        let trail = &self.trails[index];
-        self.indices().find(|&later| {
-            let other = &self.trails[later];
-            trail.deaths > 0
-                && !trail.has_crashed
-                && other.deaths > 0
-                && self.counts[later]
-                && other.last > trail.last
-                && other.fault().id != trail.fault().id
-                && other.is_by(&trail.line.who, &trail.site)
-                && self.root_of(later) != index
-        })
-    }
-
-    /// Of the trails of one fault, the first gives the quote.
-    fn telling_order(&self, index: usize) -> impl Ord + use<> {
-        let trail = &self.trails[index];
-        let signature = trail.line.signature;
-        let row = crate::signature::all().position(|one| one == signature);
-        let latest_death = if trail.deaths > 0 { -trail.last } else { 0 };
-        (
-            self.states[index],
-            signature.is_guess,
-            trail.deaths == 0,
-            latest_death,
-            row,
-            -trail.delay.longest,
-            u32::MAX - trail.lines,
-        )
-    }
-
-    fn is_one_fault(&self, index: usize, other: usize) -> bool {
-        let (one, other) = (&self.trails[index], &self.trails[other]);
-        let is_of_a_program =
-            one.deaths > 0 && other.deaths > 0 && one.fault().id == FATAL_ERROR.id;
-        one.fault().id == other.fault().id && (!is_of_a_program || one.line.who == other.line.who)
-    }
-
-    fn cause(&self, roots: &[usize], replaced: &[usize]) -> Cause {
-        let deciding = &self.trails[roots[0]];
-        let is_member = |index: &usize| roots.contains(&self.root_of(*index));
-        let supports = |&index: &usize| {
-            !self.counts[index]
-                && self.is_one_fault(roots[0], index)
-                && overlap(deciding, &self.trails[index])
-        };
-        let (own, effects): (Vec<usize>, Vec<usize>) = (self
-            .indices()
-            .filter(|index| is_member(index) || supports(index)))
-        .partition(|&index| {
-            self.is_one_fault(roots[0], index)
-                && self.trails[index].fault().needs.len() == deciding.fault().needs.len()
-                || roots.contains(&index)
-                || self.trails[index].fault().id == deciding.fault().id && deciding.deaths == 0
-        });
-        let own_trails = || own.iter().map(|&index| &self.trails[index]);
-        let mut delay = Delay::default();
-        for trail in own.iter().chain(&effects).map(|&index| &self.trails[index]) {
-            // Waits that overlap would add up to more than was lost.
-            let Delay {
-                stalls, stalled, ..
-            } = trail.delay;
-            let is_measure = trail.line.signature == deciding.line.signature;
-            delay.add(if is_measure {
-                trail.delay
-            } else {
-                Delay {
-                    stalls,
-                    stalled,
-                    ..Delay::default()
-                }
-            });
-        }
-        let mut chain = effects;
-        chain.sort_by_key(|&index| (self.ancestors(index).count(), self.trails[index].line.harms));
-        let mut lines = vec![deciding.position.clone()];
-        for trail in chain.iter().chain(&own).map(|&index| &self.trails[index]) {
-            if lines.len() < CITED && !lines.contains(&trail.position) {
-                lines.push(trail.position.clone());
-            }
-        }
-        let earlier = replaced.iter().find(|&&index| {
-            !self.trails[index].line.signature.is_routine
-                && self.successor(index).is_some_and(|later| is_member(&later))
-        });
-        let stopped = self.evidence.lives.all.iter().find_map(|life| {
-            let is_needed = deciding.fault().needs.contains(&life.layer)
-                && life.layer >= Layer::Etcd
-                && life.who != deciding.line.who;
-            life.stop
-                .as_ref()
-                .filter(|stop| is_needed && !stop.has_restarted && stop.time <= deciding.last)
-        });
-        lines.extend(stopped.map(|stop| stop.position.clone()));
-        let elsewhere = roots
-            .iter()
-            .map(|&index| &self.trails[index])
-            .filter(|trail| !trail.site.shares_node(&deciding.site));
-        Cause {
-            root: self.trouble(roots[0], &own),
-            effects: self.troubles(&chain),
-            earlier: earlier.map(|&index| self.trouble(index, &[index])),
-            stopped: stopped.map(|stop| stop.who.clone()),
-            is_shown: !deciding.line.signature.is_guess,
-            quote: deciding.line.quote.clone(),
-            focus: deciding.line.focus,
-            lines,
-            node: deciding.site.node.clone(),
-            other_nodes: elsewhere
-                .filter_map(|trail| trail.site.node.as_ref())
-                .collect::<BTreeSet<_>>()
-                .len(),
-            start: own_trails()
-                .map(|trail| trail.first)
-                .min()
-                .unwrap_or(deciding.first),
-            end: own_trails()
-                .map(|trail| trail.last)
-                .max()
-                .unwrap_or(deciding.last),
-            state: (chain
-                .iter()
-                .filter(|&&index| self.trails[index].deaths > 0)
-                .chain(roots)
-                .map(|&index| self.states[index])
-                .min())
-            .unwrap_or(State::Faded),
-            delay,
-        }
-    }
-
-    /// One for each program and fault. That a program exited is told only if its last words are not.
-    fn troubles(&self, chain: &[usize]) -> Vec<Trouble> {
-        let mut troubles: Vec<Trouble> = Vec::new();
-        for &index in chain {
-            let trail = &self.trails[index];
-            let told = troubles.iter_mut().find(|one| {
-                one.who == trail.line.who
-                    && (one.fault == trail.fault()
-                        || one.fault == &ETCD_UNREACHABLE && trail.deaths > 0)
-            });
-            let has_died = |other: &Trail| other.deaths > 0 && other.line.who == trail.line.who;
-            match told {
-                _ if trail.fault() == &faults::EXITED && self.trails.iter().any(has_died) => {}
-                Some(told) => told.deaths += trail.deaths,
-                None => troubles.push(self.trouble(index, &[index])),
-            }
-        }
-        troubles
-    }
-
-    fn trouble(&self, deciding: usize, trails: &[usize]) -> Trouble {
-        let line = &self.trails[deciding].line;
-        let trails = || trails.iter().map(|&index| &self.trails[index]);
-        let is_alike = |trail: &&Trail| {
-            line.subject.is_empty()
-                || self.trails[deciding].deaths == 0 && trail.line.signature == line.signature
-        };
-        let mut subjects = Vec::new();
-        for subject in [&line.subject]
-            .into_iter()
-            .chain(trails().filter(is_alike).map(|trail| &trail.line.subject))
-        {
-            if !subject.is_empty() && subjects.len() < SUBJECTS && !subjects.contains(subject) {
-                subjects.push(subject.clone());
-            }
-        }
-        Trouble {
-            fault: line.signature.fault,
-            who: line.who.clone(),
-            subjects,
-            deaths: trails()
-                .filter(|trail| {
-                    trail.line.who == line.who
-                        && trail.site.shares_node(&self.trails[deciding].site)
-                })
-                .map(|trail| trail.deaths)
-                .sum(),
-        }
     }
 }

@@ -8,6 +8,10 @@ use crate::summary::units::{count, duration};
 
 /// A start-up's outcome is what happened, with any harm that came besides.
 pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> String {
+    // What a filter left out may have gone wrong.
+    if summary.filter.is_some() && summary.told_causes().is_empty() {
+        return String::new();
+    }
     let opening = summary
         .verdict
         .first()

@@ -41,14 +41,21 @@ pub(super) fn findings(incidents: &Digest, stops: &[Stop]) -> Vec<Finding> {
             .filter(is_no_stop)
             .map(exit),
     );
-    let standing = stops.iter().filter(|stop| !stop.has_restarted);
+    // A stop is worth a sentence where it accounts for errors.
+    let mut errors = incidents
+        .of_kind(IncidentKind::EtcdUnreachable)
+        .chain(incidents.of_kind(IncidentKind::Exit));
+    let has_aftermath = errors.any(|row| !is_no_stop(&row));
+    let standing = stops
+        .iter()
+        .filter(|stop| has_aftermath && !stop.has_restarted);
     verdict.extend(standing.min_by_key(|stop| stop.time).map(stop));
     verdict
 }
 
 fn stop(stop: &Stop) -> Finding {
     let text = format!(
-        "{} was told to stop, and did not start again in these logs.",
+        "{} was told to stop. The errors that follow are part of that stop.",
         stop.who
     );
     finding("stop", text, [&stop.position])

@@ -73,3 +73,10 @@ onPage("the terminal's warnings are at the top", "boot-etcd-never-1.34", {}, asy
   assert.ok(await isInSight(page, ".warnings"));
   assert.match(await text(page, "footer"), /The log names no year/);
 });
+
+onPage("the cause comes first, and one key opens its line", "example", {}, async (page) => {
+  assert.ok(await isInSight(page, ".cause"));
+  assert.match(await text(page, ".cause"), /etcd waited for its disk.*slow-disk.*iostat -x/s);
+  await page.keyboard.press("c");
+  assert.equal(await text(page, ".detail mark"), logLine("etcd.log:152"));
+});
