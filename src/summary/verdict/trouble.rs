@@ -1,16 +1,23 @@
 //! What the incidents show: the disk, elections, an unreachable etcd, webhooks and fatal errors.
 
 use super::finding;
-use crate::model::cause::Stop;
+use crate::model::cause::{Diagnosis, Stop};
 use crate::model::finding::IncidentKind;
 use crate::model::span::Value;
+use crate::model::time::{Nanos, SECOND};
 use crate::summary::incidents::{Digest, IncidentGroup};
 use crate::summary::proto::Finding;
 use crate::summary::units::{count, duration, milliseconds};
 
 const WEBHOOKS: usize = 3;
+/// A healthy apiserver dials in vain for up to this long, while etcd starts beside it.
+const ETCD_STARTS: Nanos = 3 * SECOND;
 
-pub(super) fn findings(incidents: &Digest, stops: &[Stop]) -> Vec<Finding> {
+pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding> {
+    let stops = &diagnosis.stops;
+    let is_more_than_a_moment = |row: &&IncidentGroup| {
+        !diagnosis.causes.is_empty() || row.example.end - row.example.start >= ETCD_STARTS
+    };
     let is_no_stop = |row: &&IncidentGroup| {
         let (start, end) = (row.example.start, row.example.end);
         !stops
@@ -24,6 +31,7 @@ pub(super) fn findings(incidents: &Digest, stops: &[Stop]) -> Vec<Finding> {
         incidents
             .of_kind(IncidentKind::EtcdUnreachable)
             .filter(is_no_stop)
+            .filter(is_more_than_a_moment)
             .map(unreachable),
     );
     let mut webhooks: Vec<&IncidentGroup> = incidents.of_kind(IncidentKind::Webhook).collect();
