@@ -127,13 +127,16 @@ fn untimed(summary: &Summary) -> Option<Finding> {
     const CHECKS: usize = 6;
     let passed = summary.untimed.iter().rev();
     let passed = passed.filter_map(|check| Some((check, check.duration_ms?)));
+    let earlier = passed.clone().count().saturating_sub(CHECKS) as u64;
     let mut checks: Vec<_> = passed.take(CHECKS).collect();
     checks.reverse();
-    let clauses: Vec<_> = checks
+    let mut clauses: Vec<_> = checks
         .iter()
         .map(|(check, took)| format!("{} after {}", check.name, duration(*took)))
         .collect();
+    clauses.extend((earlier > 0).then(|| count(earlier, "earlier check")));
     let said = summary.installer_verdict();
+    let whose = said.map_or("The installer's", |_| "Its");
     let sentences = [
         said.map(|said| match (said.outcome.as_str(), said.error.as_str()) {
             ("failed", "") => "The installer gave up.".to_owned(),
@@ -148,17 +151,17 @@ fn untimed(summary: &Summary) -> Option<Finding> {
             } else {
                 ""
             };
-            format!("Its health checks passed: {}.{overlap}", listed(&clauses))
+            format!(
+                "{whose} health checks passed: {}.{overlap}",
+                listed(&clauses)
+            )
         }),
     ];
-    let mut text = sentences
+    let text = sentences
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
         .join(" ");
-    if said.is_none() {
-        text = text.replacen("Its", "The installer's", 1);
-    }
     let longest = checks.iter().max_by(|a, b| a.1.total_cmp(&b.1));
     let lines = said.into_iter().chain(longest.map(|(check, _)| *check));
     let text = format!("{text} These lines have no times, so they are not drawn.");
