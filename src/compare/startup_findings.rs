@@ -54,7 +54,7 @@ fn against_baseline(run: &ComparedRun<'_>, startup: &RunStartup<'_>) -> String {
 /// `pull kindnet's image +12.0 s on worker-3`.
 pub(super) fn moved(moved: &Move<'_>, startup: &RunStartup<'_>) -> String {
     let sign = if moved.change_ms < 0.0 { '-' } else { '+' };
-    let node = moved.node.filter(|_| startup.cluster.nodes.len() > 1);
+    let node = moved.node.filter(|_| startup.cluster.has_several_nodes());
     let place = node.map(|node| format!(" on {}", Quoted(node)));
     let stage = match moved.explained {
         true => Quoted(moved.stage).to_string(),

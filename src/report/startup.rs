@@ -83,7 +83,7 @@ fn path(f: &mut Formatter<'_>, startup: &Cluster) -> Result {
         // A node is named where the path moves to it.
         let has_moved = is_one && std::mem::replace(&mut last_node, &first.node) != first.node;
         let remark = match stages {
-            _ if has_moved && startup.nodes.len() > 1 && !first.node.is_empty() => {
+            _ if has_moved && startup.has_several_nodes() && !first.node.is_empty() => {
                 format!("on {}", shortened(&first.node, 40))
             }
             // An image or a file. A container's name would only repeat the stage's.

@@ -22,16 +22,14 @@ pub(super) fn add(list: &mut Vec<proto::Cluster>, startup: &Startup, keeps: impl
         .iter()
         .filter(|node| keeps(&node.name))
         .collect();
-    let mut slowest: Vec<_> = nodes
-        .iter()
-        .map(|node| Reverse((node.outcome, node.end)))
-        .collect();
-    slowest.sort_unstable();
-    let has_work = |node: &Node| {
-        slowest
-            .get(NODES_WITH_WORK)
-            .is_none_or(|next| Reverse((node.outcome, node.end)) < *next)
+    let is_on_path = |node: &Node| {
+        let mut places = startup.path.iter().flat_map(|stage| &stage.node);
+        places.any(|name| *name == node.name)
     };
+    let mut with_work = nodes.clone();
+    with_work.sort_by_cached_key(|node| Reverse((is_on_path(node), node.outcome, node.end)));
+    with_work.truncate(NODES_WITH_WORK);
+    let has_work = |node: &Node| with_work.iter().any(|one| std::ptr::eq(*one, node));
     let is_ready = startup.outcome == Outcome::Ready;
     list.push(proto::Cluster {
         start: rfc3339(startup.start),

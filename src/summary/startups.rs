@@ -125,6 +125,15 @@ impl Cluster {
         unlogged.fold(0.0, |sum, total| sum + total.duration_ms)
     }
 
+    /// Whether a stage must say where it was. A filter leaves other nodes on the critical path.
+    pub(crate) fn has_several_nodes(&self) -> bool {
+        let listed = self.nodes.iter().map(|node| &node.name);
+        let on_path = self.critical_path.iter().map(|stage| &stage.node);
+        let mut names = listed.chain(on_path).filter(|name| !name.is_empty());
+        let first = names.next();
+        names.any(|name| Some(name) != first)
+    }
+
     /// Those that failed, then those not seen to be Ready, then the last to be.
     pub(crate) fn slowest_nodes(&self) -> Vec<&Node> {
         let mut nodes: Vec<&Node> = self.nodes.iter().collect();

@@ -55,6 +55,24 @@ fn the_waterfall_of_400_nodes_fits_a_screen() {
 }
 
 #[test]
+fn nodes_that_end_together_still_have_their_work() {
+    let summary = summary(&[Logs::in_step(60).path()], "");
+    let nodes = items(&summary["clusters"][0]["nodes"]);
+    let with_work = nodes.iter().filter(|node| !items(&node["work"]).is_empty());
+    assert_eq!((nodes.len(), with_work.count()), (60, 50));
+}
+
+#[test]
+fn with_one_node_kept_a_stage_still_says_where_it_was() {
+    let text = show(&[Logs::healthy(3).path(), "--node", "worker-1"], "");
+    let waterfall = waterfall(&text);
+    assert!(
+        waterfall.contains("on cp-1") && waterfall.contains("on worker-3"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_failure_says_who_failed_how_often_and_with_what_words() {
     let logs = Logs::crash_loop("no cgroup");
     let said = sentences(logs.path(), "");

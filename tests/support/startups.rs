@@ -30,6 +30,19 @@ impl Logs {
         Logs::of(bundle(&Vec::from_iter(nodes)))
     }
 
+    /// Workers that are all Ready at one moment, as stamps in whole seconds make them.
+    pub fn in_step(workers: i64) -> Logs {
+        let (_, journal) = worker(0).file();
+        let copies = (1..=workers).map(|number| format!("worker-{number}"));
+        let copies = copies.map(|name| {
+            (
+                format!("{name}/journal.log"),
+                journal.replace("worker-0", &name),
+            )
+        });
+        Logs::of(copies.collect())
+    }
+
     /// As `healthy(2)`, but the second worker's pull takes 16 s instead of 4 s.
     pub fn slow_pull() -> Logs {
         let mut slow = Journal::new("worker-2");

@@ -206,7 +206,7 @@ fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<St
         ),
         ("Lanes are drawn for the slowest", NODES, nodes, "nodes"),
         (
-            "Work and pods are here for the slowest",
+            "Work and pods are here for",
             NODES_WITH_WORK,
             nodes,
             "nodes",

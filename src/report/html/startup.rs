@@ -6,7 +6,6 @@ use super::startup_marks::{Ids, look, milestone_words};
 use super::waterfall::{Bar, Scale};
 use super::words;
 use crate::report::startup::outcomes;
-use crate::summary::NODES_WITH_WORK;
 use crate::summary::proto::{Cluster, Milestone, Node, Stage, Summary, Work};
 use crate::summary::units::{between, count, duration, moment};
 
@@ -79,7 +78,8 @@ impl Startup {
         }
         let nodes = startup.slowest_nodes();
         let lanes = nodes.iter().take(NODES).enumerate();
-        let lanes = lanes.map(|(rank, node)| drawing.lane(node, rank < NODES_WITH_WORK));
+        let lanes = lanes
+            .map(|(rank, node)| drawing.lane(node, rank < NODES_IN_SIGHT || !node.work.is_empty()));
         let nodes_drawn = lanes.collect();
         let others = nodes.get(NODES_IN_SIGHT..).filter(|rest| !rest.is_empty());
         let scale = drawing.scale;
@@ -119,7 +119,7 @@ impl Drawing<'_, '_> {
         let line = self.citations.cite(&stage.line);
         let is_notable = stage.duration_ms >= NOTABLE * self.startup.duration_ms;
         let weight = if is_notable { "longest" } else { "" };
-        let has_place = self.startup.nodes.len() > 1 && !stage.node.is_empty();
+        let has_place = self.startup.has_several_nodes() && !stage.node.is_empty();
         let place = has_place.then(|| format!("on {}", stage.node));
         Row {
             name: words::name(&stage.name),
@@ -138,7 +138,7 @@ impl Drawing<'_, '_> {
         };
         let works: Vec<&[Work]> = node.work.chunk_by(is_retry).collect();
         let (mut work_rows, mut rows, mut pieces) = (Vec::new(), Vec::new(), Vec::new());
-        for attempts in works.iter().take(WORK_ROWS).filter(|_| opens) {
+        for attempts in works.iter().take(WORK_ROWS) {
             let row = self.work(attempts, node);
             let tooltip = format!("{} {}, {}", row.name, row.remark, row.bar.took);
             pieces.push((row.bar.clone(), format!("phase {}", row.look), tooltip));

@@ -97,7 +97,8 @@ fn stages(startup: &Cluster) -> Option<Finding> {
             break;
         }
         let stage = total.longest;
-        let has_place = startup.nodes.len() > 1 && total.is_on_one_node && !stage.node.is_empty();
+        let has_place =
+            startup.has_several_nodes() && total.is_on_one_node && !stage.node.is_empty();
         let place = has_place.then(|| format!(" on {}", stage.node));
         let (name, place) = (&stage.name, place.unwrap_or_default());
         let (took, share) = (duration(total.duration_ms), percent(total.duration_ms));

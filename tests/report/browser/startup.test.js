@@ -38,7 +38,7 @@ for (const [name, options] of [["nodes-4", PHONE], ["kind-1.30-four-nodes", {}],
 onPage("400 nodes take little room, and each can be found", "nodes-400", PHONE, async (page) => {
   assert.equal(await number(page, ".node:visible"), 8);
   assert.match(await text(page, ".other-nodes summary"), /^392 more nodes: 392 Ready after 24.4 s to 33.3 s/);
-  assert.match(await text(page, ".explorer .left-out"), /Work and pods are here for the slowest 50 of 400 nodes/);
+  assert.match(await text(page, ".explorer .left-out"), /Work and pods are here for 50 of 400 nodes/);
   await page.locator(".other-nodes > summary").click();
   assert.equal(await number(page, ".node:visible"), 400);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
@@ -46,6 +46,9 @@ onPage("400 nodes take little room, and each can be found", "nodes-400", PHONE, 
   assert.match(await text(page, ".detail h3"), /^worker-3 /);
   assert.match(await text(page, ".detail .target"), /node Ready \+32.9 s/);
   assert.match(await text(page, ".detail mark"), /just became ready/);
+  // The control plane was the first to be Ready, but it is on the critical path.
+  await page.locator(".search").fill("etcd-cp-1");
+  assert.match(await text(page, ".detail .target"), /^kube-system\/etcd-cp-1 on cp-1/);
 });
 
 onPage("the search finds a pod, and a link keeps it", "nodes-4", {}, async (page) => {
