@@ -124,14 +124,21 @@ fn all_is_well(summary: &Summary, diagnosis: &Diagnosis) -> String {
         .bootstraps
         .last()
         .is_some_and(|last| last.outcome == "unknown");
+    let restarts = (summary.bootstraps.first()).and_then(|first| summary.unconfirmed_boots(first));
     match (ready, stopped) {
+        (Some(ready), _) if let Some(restarts) = restarts => {
+            format!(
+                "Ready by {}, {restarts}; no fault shows in these logs.",
+                duration(ready)
+            )
+        }
+        _ if is_unconfirmed => {
+            "No fault shows in these logs, but neither does the last boot's readiness.".to_owned()
+        }
         _ if summary.failed_boot_count() > 0 => format!(
             "Nothing lasting went wrong: {} failed, and a later one did not.",
             count(summary.failed_boot_count(), "boot")
         ),
-        _ if is_unconfirmed => {
-            "No fault shows in these logs, but neither does the last boot's readiness.".to_owned()
-        }
         (Some(ready), _) => format!("Nothing went wrong: ready by {}.", duration(ready)),
         (None, Some(stop)) => format!(
             "Nothing failed: {} was told to stop, and what follows is that stop.",
