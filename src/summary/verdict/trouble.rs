@@ -16,7 +16,10 @@ const ETCD_STARTS: Nanos = 3 * SECOND;
 pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding> {
     let stops = &diagnosis.stops;
     let is_more_than_a_moment = |row: &&IncidentGroup| {
-        !diagnosis.causes.is_empty() || row.example.end - row.example.start >= ETCD_STARTS
+        let is_refusal = row.example.error.as_deref() == Some("connection refused");
+        !is_refusal
+            || !diagnosis.causes.is_empty()
+            || row.example.end - row.example.start >= ETCD_STARTS
     };
     let is_no_stop = |row: &&IncidentGroup| {
         let (start, end) = (row.example.start, row.example.end);
