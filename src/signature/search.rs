@@ -101,11 +101,7 @@ pub(crate) fn search(line: &Line<'_>) -> Option<Sighting> {
     };
     let (who, layer) = who.and_then(layer_of).unwrap_or_else(writer);
     // A long line keeps the part that matched.
-    let skipped = text.floor_char_boundary(if at < EXCERPT_BYTES / 2 {
-        0
-    } else {
-        at - EXCERPT_BYTES / 2
-    });
+    let skipped = text.floor_char_boundary(at.saturating_sub(EXCERPT_BYTES / 2));
     let quote = &text[skipped..];
     Some(Sighting {
         signature,

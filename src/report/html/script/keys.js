@@ -5,7 +5,7 @@ const PAGE_KEYS = [
   {
     key: "c",
     label: "The cause's line",
-    isOffered: (explorer) => explorer.find(".cause button") !== null,
+    isOffered: (explorer) => explorer.find(".cause cite") !== null,
     act: (explorer) => explorer.find(".cause button")?.click(),
   },
   {
