@@ -3,14 +3,18 @@
 use crate::model::component::Author::Anyone;
 use crate::model::component::{Component, Line, Tier, line};
 use crate::model::marker::Marker;
-use crate::model::signal::Signal::{ContainerExited, Daemon, Ends, Fails, Starts};
+use crate::model::signal::Signal::{
+    ContainerExited, ContainerStopping, Daemon, Ends, Fails, Starts,
+};
 use crate::model::signal::{Activity, Life, Rank, Scope};
 
 pub(super) static CONTAINERD: Component = Component {
     units: &[
         "containerd.service",
         "containerd container runtime",
+        "containerd - container runtime",
         "snap.microk8s.daemon-containerd",
+        "Service for snap application microk8s.daemon-containerd",
     ],
     rank: Some(Rank::Runtime),
     plain_lines: LINES,
@@ -25,18 +29,19 @@ static START: Activity = Activity::new("start container", Scope::StartContainer)
 static LAUNCHING: Marker = Marker::signal("ContainerdLaunching", Daemon(Life::Launching));
 static BEGAN: Marker = Marker::signal("ContainerdBegan", Daemon(Life::Began));
 static UP: Marker = Marker::signal("ContainerdUp", Daemon(Life::Up));
-static SANDBOX_ASKED: Marker = Marker::signal("SandboxAsked", Starts(&SANDBOX));
-static SANDBOX_MADE: Marker = Marker::signal("SandboxMade", Ends(&SANDBOX));
+pub(super) static SANDBOX_ASKED: Marker = Marker::signal("SandboxAsked", Starts(&SANDBOX));
+pub(super) static SANDBOX_MADE: Marker = Marker::signal("SandboxMade", Ends(&SANDBOX));
 static SANDBOX_FAILED: Marker = Marker::signal("SandboxFailed", Fails(&SANDBOX));
 static PULL_ASKED: Marker = Marker::signal("PullAsked", Starts(&PULL));
 static PULLED: Marker = Marker::signal("Pulled", Ends(&PULL));
 static PULL_FAILED: Marker = Marker::signal("PullFailed", Fails(&PULL));
-static CREATE_ASKED: Marker = Marker::signal("CreateAsked", Starts(&CREATE));
-static CREATED: Marker = Marker::signal("ContainerCreated", Ends(&CREATE));
+pub(super) static CREATE_ASKED: Marker = Marker::signal("CreateAsked", Starts(&CREATE));
+pub(super) static CREATED: Marker = Marker::signal("ContainerCreated", Ends(&CREATE));
 static CREATE_FAILED: Marker = Marker::signal("CreateFailed", Fails(&CREATE));
-static START_ASKED: Marker = Marker::signal("StartAsked", Starts(&START));
-static STARTED: Marker = Marker::signal("ContainerStarted", Ends(&START));
+pub(super) static START_ASKED: Marker = Marker::signal("StartAsked", Starts(&START));
+pub(super) static STARTED: Marker = Marker::signal("ContainerStarted", Ends(&START));
 static START_FAILED: Marker = Marker::signal("StartFailed", Fails(&START));
+static STOP_ASKED: Marker = Marker::signal("StopAsked", ContainerStopping);
 static EXITED: Marker = Marker::signal("ContainerExited", ContainerExited);
 
 /// The patterns of a call's three lines: its start, its return and its failure.
@@ -45,7 +50,7 @@ macro_rules! call {
         [
             $arguments,
             concat!($arguments, $returns),
-            concat!($arguments, r#".*? failed.*? error="(?<detail>.*)""#),
+            concat!($arguments, r#".*? failed.*? error="?(?<detail>.*?)"?\s*$"#),
         ]
     };
 }
@@ -85,6 +90,7 @@ const LINES: &[Line] = &[
     line(&STARTED, "StartContainer for \"", ID[1], r#"StartContainer for "08c5" returns successfully"#),
     line(&START_FAILED, "StartContainer for \"", ID[2], r#"StartContainer for "08c5" failed error="failed to create containerd task""#),
     line(&START_ASKED, "StartContainer for \"", ID[0], r#"StartContainer for "08c5""#),
+    line(&STOP_ASKED, "StopContainer for \"", ID[0], r#"StopContainer for "08c5" with timeout 30 (s)"#),
     line(&EXITED, "received exit event ", EXIT, r#"received exit event container_id:"08c5" id:"08c5" pid:712 exit_status:1"#),
     line(&EXITED, "received container exit event ", EXIT, r#"received container exit event container_id:"08c5" id:"08c5" pid:712 exit_status:1"#),
 ];

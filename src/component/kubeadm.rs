@@ -9,6 +9,7 @@ static BEGAN: Marker = Marker::signal("KubeadmBegan", Step("prepare kubeadm"));
 static PULLING: Marker = Marker::signal("KubeadmPulling", Step("pull images"));
 static WRITING: Marker = Marker::signal("KubeadmWriting", Step("write certificates and manifests"));
 static WAITING: Marker = Marker::signal("KubeadmWaiting", Step("wait for control plane"));
+static CONFIGURING: Marker = Marker::signal("KubeadmConfiguring", Step("configure cluster"));
 static HEALTHY: Marker = Marker::signal("KubeadmHealthy", Took);
 static SUCCEEDED: Marker = Marker::signal("KubeadmSucceeded", Signal::Verdict(Verdict::ServerUp));
 static FAILED: Marker = Marker::signal("KubeadmFailed", Signal::Verdict(Verdict::TryFailed));
@@ -25,6 +26,7 @@ pub(super) static KUBEADM: Component = Component {
         line(&PULLING, "pulling: ", r"^\S+/\S+:\S+$", "pulling: registry.example/kube-apiserver:v1.32.0"),
         line(&WRITING, "creating a new certificate authority for ca", "", "creating a new certificate authority for ca"),
         line(&WAITING, "[control-plane] wrote static Pod manifest for component \"kube-scheduler", "", r#"[control-plane] wrote static Pod manifest for component "kube-scheduler" to "/etc/kubernetes/manifests/kube-scheduler.yaml""#),
+        line(&CONFIGURING, "[upload-config] Uploading the kubeadm ", "", "[upload-config] Uploading the kubeadm ClusterConfiguration to a ConfigMap"),
     ],
     plain_lines: &[
         line(&HEALTHY, "[kubelet-check] ", TOOK, "[kubelet-check] The kubelet is healthy after 500.825273ms"),
@@ -32,6 +34,7 @@ pub(super) static KUBEADM: Component = Component {
         line(&HEALTHY, "[control-plane-check] ", TOOK, "[control-plane-check] kube-apiserver is healthy after 26.5s"),
         line(&HEALTHY, "[apiclient] ", SECONDS, "[apiclient] All control plane components are healthy after 20.505840 seconds"),
         line(&SUCCEEDED, "Your Kubernetes control-plane has initialized", "", "Your Kubernetes control-plane has initialized successfully!"),
+        line(&SUCCEEDED, "This node has joined the cluster", "", "This node has joined the cluster:"),
         line(&FAILED, "error execution phase ", ERROR, "error execution phase wait-control-plane: couldn't initialize a Kubernetes cluster"),
         line(&FAILED, "error: error execution phase ", ERROR, "error: error execution phase wait-control-plane: cannot obtain client"),
         line(&FAILED, "ERROR: failed to create cluster", "(?<detail>failed to create cluster.*)", "ERROR: failed to create cluster: failed to init node with kubeadm"),

@@ -16,14 +16,18 @@ static BEGAN: Marker = Marker::signal("MinikubeBegan", Step("choose driver"));
 static DOWNLOADING: Marker = Marker::signal("MinikubeDownloading", Step("download images"));
 static MACHINE: Marker = Marker::signal("MinikubeMachine", Step("start machine"));
 static PREPARING: Marker = Marker::signal("MinikubePreparing", Step("prepare node"));
-static STARTING: Marker = Marker::signal("MinikubeStarting", Step("run kubeadm"));
+static STARTING: Marker = Marker::signal("MinikubeStarting", Step("start control plane"));
+static JOINING: Marker = Marker::signal("MinikubeJoining", Step("join node"));
 static VERIFYING: Marker = Marker::signal("MinikubeVerifying", Step("verify components"));
 static DONE: Marker = Marker::signal("MinikubeDone", Signal::Verdict(Verdict::Done));
 static EXITING: Marker = Marker::signal("MinikubeExiting", Signal::Verdict(Verdict::Aborted));
 static CLOCK: Marker = Marker::signal("MinikubeClock", TrueTime);
 
 const SYSTEM_TIME: &str = r"SystemTime:(?<detail>[\d-]+ [\d:.]+ [+-]\d{4})";
-const REASON: &str = "(?<detail>Exiting due to .*)";
+/// In every language the code comes within a few words: `Fermeture en raison de GUEST_START : …`.
+const REASON: &str = r"^ *(?<detail>(?:\S+ ){0,4}[A-Z][A-Z0-9]+_[A-Z0-9_]+ ?(?::|が原因|错误).*)";
+/// Every translation of `Done! kubectl is now configured to use "minikube"`.
+const CONFIGURED: &str = r#"^\S+ ?!? ?kubectl[^']*["「]"#;
 
 #[rustfmt::skip]
 const LINES: &[Line] = &[
@@ -38,13 +42,24 @@ const LINES: &[Line] = &[
     line(&STARTING, "StartCluster: ", "", "StartCluster: {Name:minikube}"),
     line(&VERIFYING, "StartCluster complete in ", "", "StartCluster complete in 12.580814209s"),
     line(&VERIFYING, "duration metric: took ", r"^\S+ to StartCluster", "duration metric: took 10.970827026s to StartCluster"),
-    // Without emoji, as on Windows, `*` and `X` stand in their place.
+    line(&VERIFYING, "Will wait ", r"^\S+ for node", "Will wait 6m0s for node &{Name:m02}"),
+    line(&JOINING, "joinCluster: ", "", "joinCluster: &{Name:minikube}"),
+    line(&JOINING, "JoinCluster: ", "", "JoinCluster: &{Name:minikube}"),
+    // It comes just before `Done!`, and survives a shell that garbles emoji.
+    line(&DONE, "kubectl: ", r"^\S+, cluster: \S+ \(minor skew", "kubectl: 1.31.1, cluster: 1.31.0 (minor skew: 0)"),
     line(&DONE, "🏄 ", "", "🏄  Done! kubectl is now configured"),
-    line(&DONE, "* Done! ", "", "* Done! kubectl is now configured"),
-    line(&EXITING, "X Exiting due to ", REASON, "X Exiting due to GUEST_START: wait 6m0s for node"),
-    line(&EXITING, "❌ ", "^ *(?<detail>.*[A-Z]+_[A-Z]+.*)", "❌  Exiting due to GUEST_START: wait 6m0s for node"),
+    line(&EXITING, "❌ ", REASON, "❌  Exiting due to GUEST_START: wait 6m0s for node"),
     line(&EXITING, "💣 ", REASON, "💣  Exiting due to PROVIDER_DOCKER_NOT_RUNNING: no"),
     line(&EXITING, "⛔ ", REASON, "⛔  Exiting due to RSRC_INSUFFICIENT_CORES: no"),
     line(&EXITING, "🤷 ", REASON, "🤷  Exiting due to PROVIDER_DOCKER_NOT_FOUND: no"),
-    line(&EXITING, "🚫 ", REASON, "🚫  Exiting due to HOST_HOME_PERMISSION: no"),
+    line(&EXITING, "🚫 ", REASON, "🚫  Exiting due to DRV_NOT_HEALTHY: no"),
+    line(&EXITING, "💢 ", REASON, "💢  Exiting due to GUEST_DRIVER_MISMATCH: no"),
+    line(&EXITING, "🙈 ", REASON, "🙈  Exiting due to K8S_DOWNGRADE_UNSUPPORTED: no"),
+    line(&EXITING, "🔑 ", REASON, "🔑  Exiting due to HOST_HOME_PERMISSION: no"),
+    line(&EXITING, "🚡 ", REASON, "🚡  Exiting due to DRV_UNSUPPORTED_OS: no"),
+    line(&EXITING, "💡 ", REASON, "💡  Exiting due to MK_USAGE: no"),
+    // Without emoji, as on Windows, these stand in their place.
+    line(&DONE, "* ", CONFIGURED, r#"* Fertig! kubectl ist jetzt für "minikube" konfiguriert"#),
+    line(&EXITING, "X ", REASON, "X Exiting due to GUEST_START: wait 6m0s for node"),
+    line(&EXITING, "* ", REASON, "* Exiting due to PROVIDER_DOCKER_NOT_FOUND: no"),
 ];

@@ -26,7 +26,9 @@ impl<'a> Plain<'a> {
         let rest = rest.trim_ascii();
         let plain = match rest.as_bytes() {
             [b'{', ..] => logrus_json(rest),
-            _ => logrus_text(rest).or_else(|| talos_dmesg(rest)),
+            _ => logrus_text(rest)
+                .or_else(|| logrus_terminal(rest))
+                .or_else(|| talos_dmesg(rest)),
         };
         let bare = || Plain {
             text: rest.into(),
@@ -88,6 +90,25 @@ fn names_pod(prefix: &str) -> bool {
     prefix.contains(char::is_lowercase) && origin().pod.is_some()
 }
 
+/// `INFO[2024-07-22T02:38:42.44Z] starting containerd`, as logrus writes to a terminal.
+fn logrus_terminal(line: &str) -> Option<Plain<'_>> {
+    let (level, rest) = line.split_at_checked("INFO[".len())?;
+    let level = match level {
+        "INFO[" => "info",
+        "WARN[" => "warning",
+        "ERRO[" => "error",
+        "FATA[" => "fatal",
+        _ => return None,
+    };
+    let (stamp, text) = rest.split_once("] ")?;
+    Some(Plain {
+        stamp: Some(stamps::dated(stamp)?),
+        level: level.into(),
+        text: text.into(),
+        prefix: "",
+    })
+}
+
 /// `{"level":"info","msg":"starting containerd","time":"2024-07-12T23:22:03.84Z"}`
 fn logrus_json(line: &str) -> Option<Plain<'_>> {
     let (object, _) = Object::leading(line).ok()?;
@@ -138,6 +159,7 @@ mod tests {
             (r#"{"level":"error","msg":"failed","error":"EOF","time":"AT"}"#, false, true, "error", r#"failed error="EOF""#),
             (r#"[pod/shop-0/web] time="AT" level=info msg=up"#, true, true, "info", "up"),
             (r#"server_1  | AT time="AT" level=info msg=up"#, false, true, "info", "up"),
+            ("ERRO[AT] no: way", false, true, "error", "no: way"),
             ("kern:  notice: [AT]: Linux version 6", false, true, "notice", "Linux version 6"),
             ("[api-check] waited until 12:00:00 for a thing that never came: no", false, false, "", "[api-check] waited until 12:00:00 for a thing that never came: no"),
         ];

@@ -24,6 +24,10 @@ pub(crate) enum Signal {
     Starts(&'static Activity),
     Ends(&'static Activity),
     Fails(&'static Activity),
+    /// One try at the work has failed with the detail, and another will follow.
+    Retries(&'static Activity),
+    /// The subject is the id of a container that is being stopped on purpose.
+    ContainerStopping,
     /// The subject is a container's id, and the detail its exit status.
     ContainerExited,
     /// The subject is the node's name.

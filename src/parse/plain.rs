@@ -8,7 +8,7 @@ use super::{Parsing, bare};
 use crate::frame::Plain;
 use crate::model::component::Dialect;
 use crate::model::process::Membership;
-use crate::model::signal::{Signal, Verdict};
+use crate::model::signal::Signal;
 use crate::model::time::Stamp;
 
 impl Parsing<'_> {
@@ -63,18 +63,16 @@ impl Parsing<'_> {
         writer
     }
 
-    /// An installer's last words have no stamp, and come after its last line that has one.
+    /// An installer's verdict has no stamp, and comes after its last line that has one. Without
+    /// `--v`, that is some warning from long before, and its writer is unknown.
     fn stamp_before(&mut self, found: &Match<'_>, context: Context<'_>) -> Option<Stamp> {
-        let Some(Signal::Verdict(Verdict::TryFailed)) = found.note.marker.signal else {
-            return None;
-        };
-        Some(
-            self.parser
-                .writers
-                .latest(context.prefix_hash)?
-                .last()?
-                .stamp,
-        )
+        let is_verdict = matches!(found.note.marker.signal, Some(Signal::Verdict(_)));
+        let writer = self
+            .parser
+            .writers
+            .latest_with_records(context.prefix_hash)?;
+        let is_its_own = writer.process.component == found.listed.owner;
+        Some(writer.last().filter(|_| is_verdict && is_its_own)?.stamp)
     }
 
     /// Without a time, only a duration or a verdict says anything.

@@ -105,6 +105,8 @@ impl Daemon {
                 self.begin(line.clone(), key);
                 self.note(life, line, words);
             }
+            // A process that has been told to stop may do so with a fatal line.
+            Life::Died if self.runs.last().is_some_and(|run| run.error.is_none()) => {}
             Life::Died => match self.runs.last_mut().filter(is_same_death) {
                 Some(run) if run.error.is_some() && !run.has_last_words => {
                     (run.end, run.error, run.has_last_words) =
@@ -153,7 +155,15 @@ impl Daemon {
         let last = self.runs.last()?;
         let is_looping = self.failures >= CRASH_LOOP && last.end.is_none() && !has_recovered(last);
         let failed = self.runs.iter().rfind(|run| run.error.is_some());
-        failed.filter(|_| last.error.is_some() || is_looping)
+        // It logs its version only once it has read its configuration.
+        let is_mended = |run: &Run| {
+            last.writer.is_some()
+                && run
+                    .error
+                    .as_ref()
+                    .is_some_and(|error| self.is_unconfigured(error))
+        };
+        failed.filter(|run| last.error.is_some() || is_looping && !is_mended(run))
     }
 
     /// Whether it died only because nobody had configured it yet.

@@ -100,8 +100,12 @@ impl OpenNode {
     pub fn scoped_works(&self, last: &LogLine, is_ready: bool) -> Vec<(Scope, Work)> {
         let mut works = self.works.clone();
         // A machine's boot has no end in a journal of chosen units.
-        let is_shown =
-            |scope| !is_ready && !matches!(scope, Scope::Background(Rank::Host, _) | Scope::Aside);
+        let is_shown = |scope| match scope {
+            Scope::Background(Rank::Host, _) | Scope::Aside => false,
+            Scope::Node(Rank::Network) => !is_ready,
+            // All else is over once the node has registered, though no line may say so.
+            _ => !is_ready && self.registered().is_none(),
+        };
         let open = self
             .activities
             .open()

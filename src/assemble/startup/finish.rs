@@ -32,6 +32,7 @@ impl OpenStartup {
                 stretches.add_node(self, *index, node, &ending.line, is_ready);
             }
             stretches.add_boots(self, &nodes);
+            stretches.drop_spare_servers(self);
         }
         let mut path = path::walk(&stretches, &self.nodes, start, &ending);
         path.extend(self.rest_of_bootstrap(ending.line.time));

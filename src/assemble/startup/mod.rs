@@ -82,6 +82,13 @@ impl Startups {
             self.open = Some(OpenStartup::new(line.clone()));
             self.next_look = (line.time / LOOK + 1) * LOOK;
         }
+        if let (Signal::Verdict(Verdict::Done), None) = (signal, &self.open) {
+            // The later of an installer's two last lines is the one that people know.
+            let has_just_ended =
+                |last: &&mut OpenStartup| last.is_over() && line.time - last.progress < LOOK;
+            let last = self.ended.last_mut().filter(has_just_ended);
+            return last.is_some_and(|last| last.note(signal, note, author, line, tally));
+        }
         let Some(startup) = &mut self.open else {
             return false;
         };

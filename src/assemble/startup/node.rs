@@ -17,6 +17,8 @@ use crate::model::time::{MINUTE, Nanos};
 const CONTAINER_LOOP: u64 = 3;
 /// The kubelet's longest pause in a crash loop, and a little more.
 const BACK_OFF: Nanos = 6 * MINUTE;
+/// After a longer silence, a failed try begins new work.
+const RETRY_PAUSE: Nanos = 3 * MINUTE;
 
 pub(super) struct OpenNode {
     pub id: Id,
@@ -107,12 +109,19 @@ impl OpenNode {
                     return false;
                 }
             }
+            Signal::Retries(activity) if self.is_unregistered() => {
+                return self.retry(activity, note, line);
+            }
+            Signal::ContainerStopping => return self.pods.forget(&note.subject),
             Signal::ContainerExited => {
                 self.pods.exited(note, line.clone());
                 self.is_stuck()
             }
-            Signal::Registered => {
+            Signal::Registered if self.registered().is_none() => {
                 note.subject.clone_into(&mut self.name);
+                // The refusals are part of the registration.
+                self.works
+                    .retain(|(scope, _)| *scope != Scope::Node(Rank::Register));
                 self.reach(NodeMilestone::Registered, &line)
             }
             Signal::Reaches(milestone) => self.reach(milestone, &line),
@@ -142,6 +151,26 @@ impl OpenNode {
             self.last = line;
         }
         true
+    }
+
+    /// Failed tries that follow each other are one piece of work. False unless it is the first of a minute.
+    fn retry(&mut self, activity: &Activity, note: &Note, line: LogLine) -> bool {
+        let earlier = self.works.iter().rposition(|(_, work)| {
+            work.name == activity.name && line.time - work.end.time < RETRY_PAUSE
+        });
+        let earlier = earlier.map(|index| self.works.remove(index).1);
+        let start = earlier.as_ref().map_or(&line, |work| &work.start);
+        let work = Work::new(activity.name, start, &line).failed_with(Some(note.detail.clone()));
+        self.omitted += u64::from(!push_capped(
+            &mut self.works,
+            (activity.scope, work),
+            NODE_PARTS,
+        ));
+        let is_first = earlier.is_none_or(|work| work.end.time / MINUTE != line.time / MINUTE);
+        if line.time >= self.last.time {
+            self.last = line;
+        }
+        is_first
     }
 
     fn reach(&mut self, milestone: NodeMilestone, line: &LogLine) -> bool {
@@ -189,8 +218,14 @@ impl OpenNode {
             return false;
         }
         daemon.note(life, line.clone(), words);
+        let is_failing = daemon.failures > 0;
+        if life == Life::Began && rank == Rank::Install {
+            // What its last run left unfinished does not go on in this one.
+            self.activities
+                .retain(|activity| matches!(activity.scope, Scope::Background(Rank::Host, _)));
+        }
         // Whatever restarts it later is no part of the start-up.
-        self.ready().is_none()
+        self.ready().is_none() && (self.registered().is_none() || is_failing)
     }
 
     fn set_back(&mut self, input: u32, ahead: Nanos) {
@@ -301,7 +336,13 @@ impl OpenNode {
             attempts,
             error,
         };
-        let failing = self.daemons.iter().filter_map(|daemon| {
+        // A node that has registered did so with another runtime than one that never came up.
+        let is_needed = |daemon: &&Daemon| {
+            daemon.rank != Rank::Runtime
+                || self.registered().is_none()
+                || daemon.up_by(now).is_some()
+        };
+        let failing = self.daemons.iter().filter(is_needed).filter_map(|daemon| {
             // A kubelet in a crash loop can come up each time, and die a moment later.
             let run = daemon.failing(|run| {
                 run.up.as_ref().is_some_and(|up| {

@@ -66,10 +66,16 @@ impl Nodes {
     }
 
     /// Adds the node if it is new. None if there is no room.
-    pub fn enter(&mut self, line: &LogLine, is_apart: impl Fn(&OpenNode) -> bool) -> Option<usize> {
+    pub fn enter(
+        &mut self,
+        line: &LogLine,
+        is_apart: impl Fn(&OpenNode) -> bool,
+        may_have_started: impl Fn(&OpenNode) -> bool,
+    ) -> Option<usize> {
         let process = &line.process;
         let known = self
             .find(process)
+            .or_else(|| self.nearest(process, may_have_started))
             .filter(|&index| host(process).is_some() || !is_apart(&self.list[index]));
         let index = known.or_else(|| self.add(line))?;
         if let Some(host) = host(process).filter(|_| !self.has_host[index]) {
@@ -89,6 +95,25 @@ impl Nodes {
         self.by_host
             .entry(short_name(name).to_owned())
             .or_insert(index);
+    }
+
+    /// For a log with no host: the one node that fits and whose folder shares the most with its own.
+    fn nearest(&self, process: &Process, fits: impl Fn(&OpenNode) -> bool) -> Option<usize> {
+        if host(process).is_some() {
+            return None;
+        }
+        let shared = |other: &str| {
+            let parts = other.split('/').zip(folder(process).split('/'));
+            parts.take_while(|(a, b)| a == b).count()
+        };
+        let nodes = self
+            .by_folder
+            .iter()
+            .map(|(other, index)| (shared(other), *index));
+        let most = nodes.clone().map(|(shared, _)| shared).max()?;
+        let mut nearest = nodes.filter(|(shared, _)| *shared == most);
+        let (_, only) = nearest.next().filter(|_| nearest.next().is_none())?;
+        only.filter(|&index| fits(&self.list[index]))
     }
 
     fn add(&mut self, line: &LogLine) -> Option<usize> {

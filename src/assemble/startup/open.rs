@@ -113,7 +113,12 @@ impl OpenStartup {
                 run.and_then(|run| run.writer)
                     .is_some_and(|writer| writer.input != input)
             };
-            let entered = self.nodes.enter(&line, is_apart);
+            // k3s and RKE2 keep the logs of the runtime and the kubelet in folders of their own.
+            let may_have_started = |node: &OpenNode| {
+                matches!(author.rank, Some(Rank::Runtime | Rank::Kubelet))
+                    && node.daemon(Rank::Install).is_some()
+            };
+            let entered = self.nodes.enter(&line, is_apart, may_have_started);
             if entered.is_none() {
                 tally.note(Problem::StartupFull, &line.position);
             }
@@ -122,7 +127,7 @@ impl OpenStartup {
             self.nodes.find_for_pod(&line.process)
         };
         let Some(index) = index else { return false };
-        if let Signal::Registered = signal {
+        if matches!(signal, Signal::Registered) && self.nodes.list[index].registered().is_none() {
             self.nodes.register(index, &note.subject);
         }
         let node = &mut self.nodes.list[index];

@@ -39,6 +39,10 @@ impl<T> Pairs<T> {
         self.0.iter()
     }
 
+    pub fn retain(&mut self, goes_on: impl Fn(&Activity) -> bool) {
+        self.0.retain(|started| goes_on(started.activity));
+    }
+
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut LogLine> {
         self.0.iter_mut().map(|started| &mut started.line)
     }

@@ -44,7 +44,7 @@ pub(super) struct Pods {
 impl Pods {
     /// False if the call is for a pod that nothing waits for.
     pub fn start(&mut self, activity: &'static Activity, note: &Note, line: LogLine) -> bool {
-        let (first, second) = note.subject.split_once('/').unwrap_or((&note.subject, ""));
+        let (first, second) = note.subject.rsplit_once('/').unwrap_or((&note.subject, ""));
         let owner = match activity.scope {
             Scope::Sandbox => self
                 .pod_named(first, second)
@@ -119,6 +119,11 @@ impl Pods {
         {
             open.exit = Some((line, note.detail.clone()));
         }
+    }
+
+    /// The exit of a container that is stopped on purpose is no failure. False if it is unknown.
+    pub fn forget(&mut self, id: &str) -> bool {
+        self.ids.extract_if(.., |(known, _)| known == id).count() > 0
     }
 
     /// The calls that have not returned, drawn until `last`, each with its pod's index.

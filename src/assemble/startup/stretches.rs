@@ -5,7 +5,7 @@ use super::open::OpenStartup;
 use super::outcome::last_line;
 use super::path::{HANDOVER, Stretch, Wait};
 use crate::model::finding::{Boot, Outcome};
-use crate::model::signal::{Rank, Scope};
+use crate::model::signal::{NodeMilestone, Rank, Scope};
 use crate::model::startup::{LogLine, Node, Pod, Work};
 use crate::model::time::{Nanos, SECOND};
 
@@ -217,6 +217,33 @@ impl Stretches {
                 ));
             }
         }
+    }
+
+    /// A node that registers before its own apiserver starts has used its peers', and waits for no
+    /// server of its own.
+    pub fn drop_spare_servers(&mut self, startup: &OpenStartup) {
+        let is_spare = |index: usize| {
+            let node = &startup.nodes.list[index];
+            let boots = startup.boots().filter(|boot| {
+                boot.component.rank == Some(Rank::Api)
+                    && startup.nodes.find_for_pod(&boot.process) == Some(index)
+            });
+            let starts = boots.map(|boot| {
+                if boot.lacks_start {
+                    Nanos::MIN
+                } else {
+                    boot.start
+                }
+            });
+            let container = node.milestones.get(&NodeMilestone::ApiserverStarted);
+            let first = starts.chain(container.map(|line| line.time)).min();
+            first
+                .zip(node.registered())
+                .is_some_and(|(first, line)| line.time < first)
+        };
+        let servers = Rank::Store..=Rank::Controllers;
+        self.work
+            .retain(|one| !(servers.contains(&one.rank) && one.node.is_some_and(is_spare)));
     }
 
     /// Failed attempts and the pauses after them are one stretch, until the attempt that works.

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use super::evidence::{SharedEvidence, host_offset, is_on_host, wall_of};
-use crate::model::component::Tier;
+use crate::component;
+use crate::model::component::{Component, Tier};
 use crate::model::event::Record;
 use crate::model::limits::WRITERS;
 use crate::model::tally::Tally;
@@ -126,10 +127,12 @@ impl Zone {
         // k3s writes its components' klog between its own lines.
         let is_its_own =
             |(prefix_hash, _): &(u64, Nanos)| *prefix_hash == record.entry.process.prefix_hash;
-        let host = match self.host {
-            own if is_on_host(record) => own.map(|(_, offset)| offset).or(shared.host_offset),
-            own => own.filter(is_its_own).map(|(_, offset)| offset),
-        };
+        // A distribution's process counts as the component that it last started.
+        let is_daemon =
+            || component::named(&record.entry.process.service).is_some_and(Component::is_daemon);
+        let own = self.host.filter(is_its_own).map(|(_, offset)| offset);
+        let any = self.host.map(|(_, offset)| offset).or(shared.host_offset);
+        let host = own.or_else(|| any.filter(|_| is_on_host(record) || is_daemon()));
         if let Some(offset) = host {
             return offset;
         }

@@ -40,7 +40,7 @@ fn the_steps_of_minikube_are_the_path_in_any_zone() {
         );
         #[rustfmt::skip]
         assert_eq!(stages(only(&found)), [
-            "choose driver@ 500", "download images@ 3600000", "start machine@ 8000", "prepare node@ 2000", "run kubeadm@ 10000",
+            "choose driver@ 500", "download images@ 3600000", "start machine@ 8000", "prepare node@ 2000", "start control plane@ 10000",
         ]);
     }
 }
@@ -92,4 +92,71 @@ fn a_failed_try_of_kubeadm_belongs_to_the_start_up_that_works_later() {
         only(&findings(&[output, control_plane().file()])).outcome,
         "ready"
     );
+}
+
+#[test]
+fn the_verdict_of_minikube_is_read_in_any_language() {
+    #[rustfmt::skip]
+    let cases = [
+        ("* Terminé ! kubectl est maintenant configuré pour utiliser \"minikube\"", "ready"),
+        ("* 終了しました！kubectl がデフォルトで「minikube」クラスター", "ready"),
+        ("kubectl: 1.31.1, cluster: 1.31.0 (minor skew: 0)", "ready"),
+        ("X Fermeture en raison de GUEST_START : non", "failed"),
+        ("❌  因 K8S_APISERVER_MISSING 错误而退出：no", "failed"),
+        ("🙈  K8S_DOWNGRADE_UNSUPPORTED が原因で終了します: no", "failed"),
+        ("❌  Unable to load cached images: set NO_PROXY and try again", "unknown"),
+        ("* Want kubectl v1.31.0? Try 'minikube kubectl -- get pods -A'", "unknown"),
+    ];
+    for (last, outcome) in cases {
+        assert_eq!(
+            only(&findings(&[minikube(0, last)])).outcome,
+            outcome,
+            "{last}"
+        );
+    }
+    let (path, text) = minikube(0, cases[2].0);
+    let done = klog(3_620_800, 77, "🏄  Done!");
+    let found = findings(&[(path, format!("{text}{done}\n"))]);
+    assert_eq!(only(&found).ready_ms, Some(3_620_800.0));
+}
+
+#[test]
+fn the_verdict_of_kubeadm_gets_a_time_only_from_its_verbose_lines() {
+    let warning = klog(0, 9, "falling back to the local client version").replacen('I', "W", 1);
+    let failed = "error execution phase wait-control-plane: no";
+    let found = Findings::of(&[("init.log", &format!("{warning}\n{failed}\n"))]);
+    assert_eq!(found.summary.clusters, []);
+    assert_eq!(found.summary.untimed[0].error, failed);
+
+    let lines = [
+        &klog(1000, 9, "loading configuration from \"/a.conf\""),
+        failed,
+        &klog(9000, 10, "loading configuration from \"/a.conf\""),
+        &klog(
+            12_000,
+            10,
+            "[upload-config] Uploading the kubeadm ClusterConfiguration",
+        ),
+        &klog(13_000, 10, "[addons] Applied"),
+        "Your Kubernetes control-plane has initialized successfully!\n",
+    ];
+    let found = Findings::of(&[("init.log", &lines.join("\n"))]);
+    assert_eq!(only(&found).ready_ms, Some(12_000.0));
+}
+
+#[test]
+fn the_pulls_of_kubeadm_come_before_the_kubelet() {
+    let mut node = Journal::new("cp-1");
+    node.start_runtime(100);
+    let pull = "PullImage \"registry.example/etcd:3.5\"";
+    node.containerd(2150, pull);
+    node.containerd(
+        9150,
+        &format!("{pull} returns image reference \"sha256:78\""),
+    );
+    node.start_kubelet(10_150, 200);
+    #[rustfmt::skip]
+    assert_eq!(stages(only(&findings(&[node.file()])))[1..4], [
+        "wait for kubeadm@cp-1 2000", "pull image@cp-1 7000", "wait for kubeadm@cp-1 1000",
+    ]);
 }

@@ -3,6 +3,7 @@
 mod clocks;
 #[path = "../../../tests/support/cluster.rs"]
 pub(crate) mod cluster;
+mod distributions;
 mod installers;
 mod outcomes;
 mod path;

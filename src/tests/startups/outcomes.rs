@@ -190,3 +190,70 @@ fn the_temporary_etcd_of_k3s_is_no_readiness() {
     );
     assert_eq!(stages(only(&found))[0], "start k3s (failing)@cp-1 200000");
 }
+
+#[test]
+fn a_kubelet_that_is_refused_tries_to_register_until_its_last_refusal() {
+    let mut refused = Journal::new("worker-1");
+    refused.start_kubelet(27_000, 200);
+    let refusal = r#""Unable to register node with API server" err="Unauthorized" node="worker-1""#;
+    (0..100).for_each(|count| refused.kubelet(27_110 + count * 7000, 200, refusal));
+    let found = findings(&[control_plane().file(), refused.file()]);
+    let last = only(&found).critical_path.last().unwrap();
+    assert_eq!(outcome(&found), ("unknown", ""));
+    assert_eq!(
+        (&*last.name, &*last.node, last.duration_ms, &*last.error),
+        ("register node", "worker-1", 693_000.0, "Unauthorized")
+    );
+    refused.register(721_000, 200);
+    let found = findings(&[refused.file()]);
+    assert!(
+        only(&found)
+            .critical_path
+            .iter()
+            .all(|stage| stage.error.is_empty())
+    );
+}
+
+#[test]
+fn what_is_stopped_on_purpose_has_not_failed() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(4100, 200);
+    let id = node.pod(4201, "kube-system/etcd-cp-1", "etcd", 0);
+    node.containerd(
+        8000,
+        &format!("StopContainer for \"{id}\" with timeout 30 (s)"),
+    );
+    node.containerd(
+        8100,
+        &format!("received container exit event container_id:\"{id}\"  pid:7  exit_status:137"),
+    );
+    node.systemd(
+        9000,
+        "Stopping kubelet.service - kubelet: The Kubernetes Node Agent...",
+    );
+    node.kubelet(11_000, 200, r#""command failed" err="context canceled""#);
+    assert_eq!(outcome(&findings(&[node.file()])), ("unknown", ""));
+}
+
+#[test]
+fn a_failure_that_no_longer_matters_fails_nothing() {
+    let mut node = Journal::new("cp-1");
+    let error = "open /var/lib/kubelet/config.yaml: no such file or directory";
+    (0..3).for_each(|run| node.fail_kubelet(i64::from(run) * 10_000, 100 + run, error));
+    node.start_kubelet(25_000, 200);
+    assert_eq!(outcome(&findings(&[node.file()])), ("unknown", ""));
+    node.register(26_000, 200);
+    node.systemd(27_000, "Starting Docker Application Container Engine...");
+    node.systemd(28_000, "docker.service: Failed with result 'exit-code'.");
+    assert_eq!(outcome(&findings(&[node.file()])), ("unknown", ""));
+}
+
+#[test]
+fn a_later_restart_does_not_stretch_a_node_that_logs_no_ready_line() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(1100, 200);
+    node.register(2100, 200);
+    node.start_kubelet(300_100, 201);
+    node.register(301_000, 201);
+    assert_eq!(only(&findings(&[node.file()])).duration_ms, 1000.0);
+}

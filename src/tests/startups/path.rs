@@ -69,6 +69,31 @@ fn time_that_no_line_accounts_for_is_not_logged() {
 }
 
 #[test]
+fn a_node_that_registers_through_its_peers_waits_for_no_server_of_its_own() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(3100, 200);
+    node.register(3500, 200);
+    node.pod(4201, "kube-system/kube-apiserver-cp-1", "kube-apiserver", 0);
+    node.become_ready(12_500, 200);
+    #[rustfmt::skip]
+    assert_eq!(stages(only(&findings(&bundle(&[node])))), [
+        "start kubelet@cp-1 100", "register node@cp-1 300", "not logged@cp-1 9000",
+    ]);
+}
+
+#[test]
+fn a_journal_that_is_newest_first_or_pasted_twice_gives_the_same_path() {
+    let (path, text) = control_plane().file();
+    let expected = stages(only(&findings(&[control_plane().file()])));
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let (front, back) = lines.split_at(lines.len() / 2);
+    let reversed = lines.iter().rev().copied().collect();
+    for text in [reversed, text.repeat(2), back.concat() + &front.concat()] {
+        assert_eq!(stages(only(&findings(&[(path.clone(), text)]))), expected);
+    }
+}
+
+#[test]
 fn the_bootstrap_keeps_its_spans_and_gains_a_parent() {
     let (alone, inside) = (
         findings(&bundle(&[])),
