@@ -116,8 +116,10 @@ impl Clock {
                 };
             }
         }
-        // The journal's whole seconds must not put systemd's line before the one above it.
-        let is_rough = entry.process.tier() == Some(Tier::Host) && logged % SECOND == 0;
+        // The journal's whole seconds must not put a line with no stamp of its own before the one above it.
+        let tier = entry.process.tier();
+        let is_bare = tier == Some(Tier::Host) || is_local && tier == Some(Tier::Distribution);
+        let is_rough = is_bare && logged % SECOND == 0;
         if is_rough && (logged..logged + SECOND).contains(&self.latest) {
             (logged, started) = (self.latest, self.latest);
         }

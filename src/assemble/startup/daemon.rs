@@ -95,7 +95,7 @@ impl Daemon {
                 .end
                 .as_ref()
                 .is_some_and(|end| line.time - end.time < SECOND);
-            is_near && (!run.has_last_words || run.writer == key)
+            is_near && (run.is_supervised || !run.has_last_words || run.writer == key)
         };
         match life {
             Life::Held | Life::Exited | Life::Stopped => {}

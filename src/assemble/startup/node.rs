@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::daemon::{Daemon, Run, SAME_MOMENT};
 use super::pairs::{Pairs, Started, push_capped};
 use super::pods::Pods;
-use crate::model::component::Component;
+use crate::model::component::{Component, Tier};
 use crate::model::id::Id;
 use crate::model::limits::NODE_PARTS;
 use crate::model::marker::Note;
@@ -219,10 +219,22 @@ impl OpenNode {
         }
         daemon.note(life, line.clone(), words);
         let is_failing = daemon.failures > 0;
-        if life == Life::Began && rank == Rank::Install {
+        match life {
             // What its last run left unfinished does not go on in this one.
-            self.activities
-                .retain(|activity| matches!(activity.scope, Scope::Background(Rank::Host, _)));
+            Life::Began if rank == Rank::Install => self
+                .activities
+                .retain(|activity| matches!(activity.scope, Scope::Background(Rank::Host, _))),
+            // The kubelet is part of its process.
+            Life::Died | Life::Exited | Life::Stopped if component.tier == Tier::Distribution => {
+                let kubelet = self
+                    .daemons
+                    .iter_mut()
+                    .find(|one| one.rank == Rank::Kubelet);
+                if let Some(kubelet) = kubelet {
+                    kubelet.note(Life::Stopped, line.clone(), "");
+                }
+            }
+            _ => {}
         }
         // Whatever restarts it later is no part of the start-up.
         self.ready().is_none() && (self.registered().is_none() || is_failing)

@@ -151,3 +151,40 @@ fn the_calls_to_crio_make_pods() {
         "create etcd's sandbox@cp-1 1000", "create etcd's container@cp-1 2000", "start etcd's pod@cp-1 100",
     ]);
 }
+
+#[test]
+fn each_run_of_kubelite_dies_once_and_takes_its_kubelet_along() {
+    let mut node = Journal::new("vm");
+    for (pid, start) in [(7, 500), (8, 2600), (9, 4700)] {
+        let tag = format!("microk8s.daemon-kubelite[{pid}]");
+        let at = |time, message| klog(start + time, pid, message);
+        node.systemd(
+            start,
+            "Started Service for snap application microk8s.daemon-kubelite.",
+        );
+        node.line(start + 10, &tag, "Starting kubelite");
+        node.line(start + 1900, &tag, &at(1900, "Starting Kubelet"));
+        node.line(
+            start + 1950,
+            &tag,
+            &at(1950, r#""Kubelet version" kubeletVersion="v1.29.9""#),
+        );
+        node.line(start + 1990, &tag, "Error: no conntrack");
+        node.line(
+            start + 2000,
+            &tag,
+            &at(2000, "Proxy exited").replacen('I', "F", 1),
+        );
+    }
+    let found = findings(&[node.file()]);
+    let cluster = only(&found);
+    assert_eq!(cluster.failure.as_ref().unwrap().attempts, 3);
+    assert_eq!(cluster.critical_path[0].name, "start kubelite (failing)");
+    let works = cluster.nodes[0].work.iter();
+    let kubelets: Vec<_> = works.filter(|work| work.name == "kubelet boot").collect();
+    assert_eq!(kubelets.len(), 3);
+    assert!(
+        kubelets.iter().all(|work| work.duration_ms <= 50.0),
+        "{kubelets:?}"
+    );
+}
