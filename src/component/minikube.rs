@@ -2,7 +2,7 @@
 
 use crate::model::component::{Component, Line, Tier, line};
 use crate::model::marker::Marker;
-use crate::model::signal::Signal::{self, Step, TrueTime};
+use crate::model::signal::Signal::{self, FirstStep, Step, TrueTime};
 use crate::model::signal::Verdict;
 
 pub(super) static LOCALKUBE: Component = Component::new("minikube-localkube", Tier::Distribution);
@@ -12,7 +12,7 @@ pub(super) static MINIKUBE: Component = Component {
     ..Component::new("minikube", Tier::Installer)
 };
 
-static BEGAN: Marker = Marker::signal("MinikubeBegan", Step("choose driver"));
+static BEGAN: Marker = Marker::signal("MinikubeBegan", FirstStep("choose driver"));
 static DOWNLOADING: Marker = Marker::signal("MinikubeDownloading", Step("download images"));
 static MACHINE: Marker = Marker::signal("MinikubeMachine", Step("start machine"));
 static PREPARING: Marker = Marker::signal("MinikubePreparing", Step("prepare node"));

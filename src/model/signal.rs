@@ -39,6 +39,8 @@ pub(crate) enum Signal {
     NoNetwork,
     /// An installer begins this step, which lasts until its next.
     Step(&'static str),
+    /// The first step of an installer that brings its own machine up. Nothing earlier is part of it.
+    FirstStep(&'static str),
     Verdict(Verdict),
     /// The subject took the note's time. When, the line does not say.
     Took,

@@ -78,6 +78,9 @@ impl Startups {
             return false;
         }
         let line = LogLine::from(event);
+        if let Signal::FirstStep(_) = signal {
+            self.end();
+        }
         if self.open.is_none() && self.opens(signal, author, note, event) {
             self.open = Some(OpenStartup::new(line.clone()));
             self.next_look = (line.time / LOOK + 1) * LOOK;
@@ -119,7 +122,9 @@ impl Startups {
             .last()
             .is_some_and(|last| last.is_over() && event.logged - last.progress < LINGER);
         match signal {
-            Signal::Step(_) | Signal::Verdict(Verdict::Aborted | Verdict::TryFailed) => true,
+            Signal::FirstStep(_)
+            | Signal::Step(_)
+            | Signal::Verdict(Verdict::Aborted | Verdict::TryFailed) => true,
             _ if follows_installer => false,
             Signal::Daemon(Life::Exited | Life::Stopped) => false,
             Signal::Daemon(life) if author.rank == Some(Rank::Kubelet) => {
@@ -137,12 +142,21 @@ impl Startups {
 
     /// Gives a bootstrap that no other boot can join to the start-up that it is part of.
     pub fn adopt(&mut self, bootstrap: &mut Bootstrap) {
-        for startup in self
+        let fresh = self
             .ended
-            .iter_mut()
-            .chain(&mut self.open)
-            .filter(|one| one.is_real())
-        {
+            .iter()
+            .chain(&self.open)
+            .filter(|one| one.is_fresh);
+        let since = fresh
+            .map(|one| one.first.time)
+            .filter(|time| *time <= bootstrap.start)
+            .max();
+        let may_hold = |one: &&mut OpenStartup| {
+            one.is_real()
+                && Some(one.first.time) >= since
+                && (!one.is_fresh || one.first.time <= bootstrap.start)
+        };
+        for startup in self.ended.iter_mut().chain(&mut self.open).filter(may_hold) {
             let end = match startup.readiness() {
                 Some(ready) => ready.line.time,
                 None if startup.is_over() => startup.progress,

@@ -29,6 +29,8 @@ pub(super) struct OpenStartup {
     pub nodes: Nodes,
     /// An installer's, each with the line that begins it.
     pub steps: Vec<(&'static str, LogLine)>,
+    /// Whether it began with the first step of an installer that owes nothing to what ran before.
+    pub is_fresh: bool,
     /// An installer's latest.
     pub said: Option<Said>,
     /// CoreDNS's own first line, with its node. The runtime's line is the better.
@@ -48,6 +50,7 @@ impl OpenStartup {
             first,
             nodes: Nodes::default(),
             steps: Vec::new(),
+            is_fresh: false,
             said: None,
             dns_banner: None,
             bootstrap: None,
@@ -65,7 +68,8 @@ impl OpenStartup {
         tally: &mut Tally,
     ) -> bool {
         match signal {
-            Signal::Step(name) => {
+            Signal::FirstStep(name) | Signal::Step(name) => {
+                self.is_fresh |= matches!(signal, Signal::FirstStep(_));
                 if self.steps.last().is_none_or(|(last, _)| *last != name) {
                     self.progress = line.time;
                     push_capped(&mut self.steps, (name, line), NODE_PARTS);

@@ -160,3 +160,20 @@ fn the_pulls_of_kubeadm_come_before_the_kubelet() {
         "wait for kubeadm@cp-1 2000", "pull image@cp-1 7000", "wait for kubeadm@cp-1 1000",
     ]);
 }
+
+#[test]
+fn what_ran_before_minikube_is_no_part_of_its_start_up() {
+    let lines = [
+        (30_000, "Setting OutFile to fd 1 ..."),
+        (30_800, "X Exiting due to MK_USAGE: no"),
+    ];
+    let log = lines.map(|(time, message)| klog(time, 77, message) + "\n");
+    for mut files in [bundle(&[]), bundle(&[control_plane()])] {
+        files.push(("logs.txt".into(), log.concat()));
+        let found = findings(&files);
+        assert_eq!(
+            stages(found.summary.clusters.last().unwrap()),
+            ["choose driver@ 800"]
+        );
+    }
+}
