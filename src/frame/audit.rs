@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 pub(super) use self::compact::HEAD;
 pub(super) use self::lines::SplitEvent;
-pub(crate) use self::lines::mention;
+pub(crate) use self::lines::{indent, mention};
 use super::json::{self, Object};
 use super::stamps;
 use crate::model::time::{Nanos, Wall};

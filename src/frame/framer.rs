@@ -172,7 +172,9 @@ impl Records {
             }
             Some(Fit::Outside) | None => {
                 self.end_indented(place, sink);
-                self.indented = Indented::opened_by(line);
+                // An object in the body of a damaged audit event is no record.
+                let is_in_event = self.split_event.is_some_and(|event| event.has_member(line));
+                self.indented = Indented::opened_by(line).filter(|_| !is_in_event);
                 self.indented.is_some()
             }
         }

@@ -13,6 +13,7 @@ mod lines;
 mod multiline;
 mod plain;
 mod repeats;
+mod response;
 mod scan;
 mod screen;
 mod search;
@@ -24,7 +25,7 @@ mod unwrapper;
 mod wrapper;
 
 pub(crate) use anchor::KlogHeader;
-pub(crate) use audit::{AuditEvent, mention as audit_mention};
+pub(crate) use audit::{AuditEvent, indent, mention as audit_mention};
 pub(crate) use framer::Framer;
 pub(crate) use json::leading_string;
 pub(crate) use lines::clean;

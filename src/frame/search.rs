@@ -12,10 +12,11 @@ use super::json::{self, Object};
 const DEPTH: usize = 12;
 
 /// An object with one of these only quotes a log: a pod's status, an event, or a span.
-pub(crate) const QUOTING_KEYS: [&str; 8] = [
+pub(crate) const QUOTING_KEYS: [&str; 9] = [
     "auditID",
     "AuditId",
     "protoPayload",
+    "authorization.k8s.io/decision",
     "containerStatuses",
     "involvedObject",
     "lastState",

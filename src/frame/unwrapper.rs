@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::audit::{AuditEvent, SplitEvent};
+use super::audit::{AuditEvent, SplitEvent, mention};
 use super::envelope::{Envelope, Part};
 use super::json::Object;
 use super::lines::{self, Lines, Piece};
 use super::scan::{self, Found, Frame, Structured};
 use super::wrapper::Wrapper;
-use super::{anchor, cell, flattened, search, stamps};
+use super::{anchor, cell, flattened, response, search, stamps};
 use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
 use crate::model::origin::Place;
 use crate::model::tally::{Problem, Tally};
@@ -66,6 +66,8 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         if self.audit_line(text, wrapper, depth) {
             return;
         }
+        let without_responses = response::without_responses(text);
+        let text = without_responses.as_deref().unwrap_or(text);
         let has_etcd_text = !is_bare && anchor::etcd_heads(text).next().is_some();
         if !has_etcd_text && self.records(text, true, wrapper, depth) {
             return;
@@ -78,7 +80,9 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     }
 
     fn cell(&mut self, text: &str, outer: Wrapper<'_>, depth: usize) -> bool {
-        let Some((prefix, content)) = cell::open(text) else {
+        // In a table of audit events, the cells are their bodies and errors.
+        let cell = cell::open(text).filter(|(prefix, _)| mention(prefix.as_bytes()).is_none());
+        let Some((prefix, content)) = cell else {
             return false;
         };
         self.message(&content, outer.with_prefix(prefix), depth + 1);

@@ -96,10 +96,15 @@ impl Parsing<'_> {
         if !is_bare_end && !has_fatal_level && !signature::mentions_any(&plain.text) {
             return false;
         }
-        // What is left of an audit event may hold a request's body.
-        if ["\"auditID\"", "\"requestObject\"", "\"responseObject\""]
-            .iter()
-            .any(|key| line.contains(key))
+        // What is left of an audit event or an httplog line may hold a body or a query.
+        if [
+            "\"auditID\"",
+            "\"requestObject\"",
+            "\"responseObject\"",
+            "srcIP",
+        ]
+        .iter()
+        .any(|key| line.contains(key))
         {
             return false;
         }

@@ -446,3 +446,68 @@ fn a_gke_entry_is_timed_by_its_total() {
     );
     assert_no_secret(&log);
 }
+
+/// Words that would be quoted as a cause, were they a line of the log.
+const FAULT: &str = "etcdserver: mvcc: database space exceeded planted";
+
+#[test]
+fn a_failed_response_is_never_quoted_as_a_cause() {
+    let response = json!(json!({"kind": "Status", "message": FAULT}).to_string());
+    let line = three()[0].httplog();
+    let text = line.replace("output: \"planted\"", &format!("output: {response}"));
+    let record = json!({
+        "ts": 1772452800700.1, "caller": "httplog/httplog.go:134", "msg": "HTTP", "verb": "GET",
+        "URI": "/api/v1/pods?a=planted", "latency": "700ms", "srcIP": "192.0.2.20:4000", "resp": 500,
+        "addedInfo": format!("logging error output: {response}"),
+    })
+    .to_string();
+    let journal = |line| format!("Mar 02 12:00:01 cp-1 k3s[7]: {line}\n");
+    for whole in [
+        &text,
+        &text.lines().map(journal).collect(),
+        &text.replace('\n', " "),
+        &record,
+    ] {
+        assert_eq!(summary(&["-"], whole)["totals"]["requests"], 1, "{whole}");
+        assert_no_secret(whole);
+    }
+    assert_no_secret(&format!(
+        "{line}{}\n{}\n",
+        &record[5..],
+        &record[..record.len() - 5]
+    ));
+}
+
+#[test]
+fn an_event_that_cannot_be_joined_or_read_gives_no_secret() {
+    let [first, second, _] = three().map(|request| request.event());
+    let second = second.replace(
+        "\"message\":\"planted\"",
+        &format!("\"message\":\"{FAULT}\""),
+    );
+    let indented = format!("{:#}\n", serde_json::from_str::<Value>(&second).unwrap());
+    let stamped = |line| format!("2026-03-02T12:00:01Z {line}\n");
+    let row = format!(
+        "2026-03-02T12:00:01Z,id-1,ResponseComplete,/api/v1/pods,get,\"{{\"\"message\"\":\"\"{FAULT}\"\"}}\"\n"
+    );
+    for damaged in [
+        indented.lines().map(stamped).collect(),
+        indented["{\n".len()..].to_owned(),
+        row,
+    ] {
+        let log = format!("{first}{damaged}{}", three()[2].event());
+        let found = summary(&["-"], &log);
+        assert_eq!(found["totals"]["requests"], 2, "{damaged}");
+        assert_ne!(found["records"]["dropped"], 0);
+        assert_no_secret(&log);
+    }
+}
+
+#[test]
+fn events_that_a_workload_prints_are_not_the_clusters() {
+    for (prefix, requests) in [("kube-apiserver-cp-1/kube-apiserver", 3), ("shop-1/app", 0)] {
+        let log = three().map(|request| format!("[pod/{prefix}] {}", request.event()));
+        let log = log.concat() + &Request::new(9, 5000, 700).block();
+        assert_eq!(summary(&["-"], log)["totals"]["requests"], requests);
+    }
+}

@@ -19,7 +19,10 @@ pub(crate) fn mention(text: &[u8]) -> Option<usize> {
         let pattern = concat!(
             r#"(?-u)(?:stageTimestamp|requestReceivedTimestamp|ReceivedTime|AuditId|protoPayload)\\*":"#,
             r#"|audit\.k8s\.io/v1\w*\\*", ?\\*"(?:level|auditID)|auditID\\*": ?\\*"[^"]*", ?\\*"stage"#,
-            r#"|(?:request|response)Object\\*": ?\{"#,
+            r#"|(?:requestObject|responseObject|responseStatus)\\*": ?\{|"auditID": "[^"]*",$"#,
+            r#"|(?:authorization\.k8s\.io/decision|latency\.k8s\.io/[a-z-]+)\\*":"#,
+            // A row of AKS's table, as CSV.
+            r#"|Response(?:Complete|Started)"?[,\t]"?/"#,
         );
         Regex::new(pattern).expect("a valid pattern")
     });
@@ -35,12 +38,30 @@ fn is_legacy(line: &str) -> bool {
             .is_some_and(|at| !line[..at].contains("] "))
 }
 
-/// The first piece of an event that a terminal or a shipper may have split into lines of one width.
+/// The first piece of an event that lies over several lines.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::frame) struct SplitEvent {
     depth: usize,
     bytes: usize,
     characters: usize,
+    /// Set if it is one member of an indented event. Otherwise a terminal or a shipper may have
+    /// split the event into lines of one width.
+    indent: Option<usize>,
+}
+
+impl SplitEvent {
+    pub(in crate::frame) fn has_member(&self, line: &str) -> bool {
+        self.indent.is_some_and(|own| indent(line) >= own)
+    }
+}
+
+/// The blanks before a line's first string, or else before its last word. A prefix may come first.
+pub(crate) fn indent(line: &str) -> usize {
+    let front = match line.split_once('"') {
+        Some((front, _)) => front,
+        None => line.trim_end_matches(|c| c != ' '),
+    };
+    front.len() - front.trim_end_matches(' ').len()
 }
 
 impl<S: FrameSink> Unwrapper<'_, S> {
@@ -50,6 +71,10 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         let Some(first) = self.split_event.take_if(|first| first.depth == depth) else {
             return false;
         };
+        if first.indent.is_some() {
+            *self.split_event = Some(first).filter(|first| first.has_member(line));
+            return self.split_event.is_some();
+        }
         // A blank at the edge may have been dropped, and some pieces may have been joined again.
         let is_near = |own: usize, first: usize| {
             own.abs_diff(first) <= 3 || own >= first && own.is_multiple_of(first)
@@ -98,10 +123,10 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             }
             let (prefix, value) = rest.split_at(rest.find('{').unwrap_or(rest.len()));
             if at == skipped && !prefix.contains('"') {
-                wrapper = outer.with_prefix(prefix);
+                wrapper = outer.with_prefix(&line[..at + prefix.len()]);
             }
             let is_whole = |length: usize| {
-                mentioned < at + prefix.len() + length
+                (at + prefix.len()..at + prefix.len() + length).contains(&mentioned)
                     || is_between_events && opens_json_record(rest)
             };
             // `msg="{\"kind\":…}"`
@@ -128,12 +153,17 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 );
             }
             at = next_event;
-            if at == line.len() && rest.contains(HEAD) {
+            if at < line.len() {
+                continue;
+            }
+            let indent = Some(indent(line)).filter(|indent| *indent > 1 && !line.contains(HEAD));
+            if indent.is_some() || rest.contains(HEAD) {
                 let (bytes, characters) = (line.len(), line.chars().count());
                 *self.split_event = Some(SplitEvent {
                     depth,
                     bytes,
                     characters,
+                    indent,
                 });
             }
         }

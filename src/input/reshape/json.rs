@@ -30,6 +30,8 @@ pub(super) struct Scanner {
     /// Where the latest string starts in the copy, and on which line.
     string_start: usize,
     string_line: u64,
+    /// The indent of an audit event that lost its front, while its members go by as text.
+    pub broken_event: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -120,7 +120,11 @@ fn split_mixed(scanner: &mut Scanner, line: &Line<'_>, entries: &mut Vec<Entry>)
     let bytes = cleaned.as_deref().map_or(line.bytes, str::as_bytes);
     let mut rest = bytes;
     let continues_text = line.is_continued && !scanner.is_open();
-    let is_text = continues_text || is_whole && !scanner.is_open() && is_broken_audit_event(bytes);
+    let is_broken = is_whole && !scanner.is_open() && is_broken_audit_event(bytes);
+    let indent = || cleaned.as_deref().map_or(0, frame::indent);
+    scanner.broken_event = (scanner.broken_event.filter(|own| indent() >= *own))
+        .or_else(|| is_broken.then(indent).filter(|own| *own > 1));
+    let is_text = continues_text || is_broken || scanner.broken_event.is_some();
     while scanner.is_open() || (!is_text && OPENS_VALUE.is_match(rest)) {
         let began_earlier = scanner.is_open();
         match scanner.scan(rest, line.place, entries) {
