@@ -111,6 +111,11 @@ impl Sieve {
         let mut kept = whole.clone();
         kept.causes.retain(is_kept);
         kept.unexplained.retain(is_kept);
+        // A cause outside the filter only explains what is inside it.
+        self.has_kept |= (kept.causes.iter().chain(&kept.unexplained)).any(|cause| {
+            self.selection
+                .keeps(cause.start, cause.end, cause.node.as_deref())
+        });
         kept
     }
 
@@ -178,6 +183,11 @@ impl Sieve {
         if self.without_node > 0 {
             let left_out = count(self.without_node, "operation");
             text += &format!(" It leaves out {left_out} whose log names no node.");
+        }
+        if !self.has_kept {
+            summary.answer.clear();
+            summary.causes.clear();
+            summary.unexplained.clear();
         }
         // What the filter left out is not missing from the logs.
         (summary.verdict).retain(|finding| finding.topic != "no-blocks" || self.operations == 0);

@@ -10,6 +10,7 @@ mod incidents;
 mod load;
 mod lookup;
 pub(crate) mod ranking;
+pub(crate) mod refusals;
 pub(crate) mod slowest;
 pub(crate) mod startups;
 pub(crate) mod units;
@@ -20,12 +21,15 @@ pub(crate) mod proto {
     include!(concat!(env!("OUT_DIR"), "/kube_retrace.summary.rs"));
 }
 
+use std::collections::BTreeMap;
+
 use attribution::Attribution;
 use clock_time::ClockTime;
 #[cfg(feature = "cli")]
 pub(crate) use clusters::NODES_WITH_WORK;
 use filter::Sieve;
 use ranking::Ranking;
+use refusals::Refusals;
 use slowest::Slowest;
 use units::{milliseconds, rfc3339};
 
@@ -35,6 +39,7 @@ use crate::model::finding::{
     BootWindow, Burst, Incident, Joined, Observer, PlacedOperation, Relation, Stall,
 };
 use crate::model::load::Load;
+use crate::model::marker::Note;
 use crate::model::operation::{NodeKind, OperationKind, Side};
 use crate::model::selection::Selection;
 use crate::model::startup::Startup;
@@ -52,6 +57,7 @@ pub(crate) struct Collector {
     kept: Sieve,
     totals: proto::Totals,
     slowest: Slowest,
+    refusals: Refusals,
     clients: Ranking,
     resources: Ranking,
     /// Kept apart, because etcd's threshold is a fifth of the apiserver's.
@@ -72,6 +78,10 @@ struct SlowTime {
 }
 
 impl Observer for Collector {
+    fn noted(&mut self, event: &Event, note: &Note) {
+        self.refusals.add(event, note);
+    }
+
     fn served(&mut self, event: &Event, load: &Load) {
         self.loads.add(load, event, &self.kept.selection);
     }
@@ -84,6 +94,10 @@ impl Observer for Collector {
     }
 
     fn burst(&mut self, burst: &Burst, _: bool) {
+        // A request that the filter leaves out may be the one that was refused.
+        let refused: BTreeMap<_, _> = (self.refusals.among(&burst.operations).into_iter())
+            .map(|(index, refusal)| (burst.operations[index].id, refusal))
+            .collect();
         let burst = self.kept.burst(burst);
         let operations = &burst.operations;
         operations.iter().for_each(|placed| self.count(placed));
@@ -110,8 +124,13 @@ impl Observer for Collector {
         let is_whole = self.kept.wants_one_request();
         for (index, placed) in operations.iter().enumerate() {
             if placed.is_top() && (is_whole || placed.is_ranked()) {
-                self.slowest
-                    .offer(operations, index, joined.under(index), is_whole);
+                self.slowest.offer(
+                    operations,
+                    index,
+                    joined.under(index),
+                    refused.get(&placed.id),
+                    is_whole,
+                );
             }
         }
         self.kubernetes.clock.add(&mut kubernetes);

@@ -1,6 +1,7 @@
 //! The slowest operations, with what is under them.
 
 use super::proto;
+use super::refusals::Refusal;
 use super::units::{milliseconds, rfc3339};
 use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::operation::{NodeKind, Side};
@@ -19,6 +20,7 @@ impl Slowest {
         operations: &[PlacedOperation],
         top: usize,
         joined: impl Iterator<Item = usize>,
+        refusal: Option<&Refusal>,
         is_whole: bool,
     ) {
         let parts = if is_whole { usize::MAX } else { PARTS };
@@ -29,7 +31,7 @@ impl Slowest {
                 rank,
                 (
                     duration,
-                    describe(operations, top, &joined.collect::<Vec<_>>(), parts).0,
+                    describe(operations, top, &joined.collect::<Vec<_>>(), refusal, parts).0,
                 ),
             );
             self.0.truncate(OPERATIONS);
@@ -46,6 +48,7 @@ pub(crate) fn describe(
     operations: &[PlacedOperation],
     top: usize,
     joined: &[usize],
+    refusal: Option<&Refusal>,
     limit: usize,
 ) -> (proto::Operation, Vec<(usize, usize)>) {
     let placed = &operations[top];
@@ -59,6 +62,14 @@ pub(crate) fn describe(
         nodes: Vec::new(),
     };
     tree.add_children(top, 0, 1);
+    if let Some(refusal) = refusal
+        && let Some(call) = tree
+            .nodes
+            .iter()
+            .position(|node| *node == (top, refusal.node))
+    {
+        tree.parts[call].error.clone_from(&refusal.error);
+    }
     let own = operation.nodes[1..]
         .iter()
         .map(|node| (placed.start + node.start, placed.start + node.end));

@@ -196,6 +196,7 @@ fn an_audit_id_shows_its_whole_tree_with_the_lines() {
         "Create widgets by lab-client",
         "apiserver.log:255",
         "Call validating webhook",
+        "error: ",
     ] {
         assert_says(&shown, words);
     }
@@ -246,4 +247,19 @@ fn each_separate_run_has_its_own_start_and_a_pipe_is_read_again() {
     );
     let page = run(&["report", "--output=-", "--since=+8m", "-"], ten_minutes());
     assert_says(&page.stdout, "<h1>2 slow operations kept");
+}
+
+#[test]
+fn a_cause_is_kept_by_its_time_and_never_when_nothing_else_is() {
+    let log = "F0302 12:00:01.000000       1 server.go:1] write /var/a: no space left on device\n";
+    let causes = |flag| summary(&["--year=2026", flag, "-"], log)["causes"].clone();
+    assert_eq!(causes("--since=2026-03-02T12:00:00Z")[0]["id"], "disk-full");
+    for flag in [
+        "--since=2031-01-01",
+        "--until=2020-01-01",
+        "--node=a",
+        "--client=a",
+    ] {
+        assert_eq!(causes(flag), json!([]), "{flag}");
+    }
 }

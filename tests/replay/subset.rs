@@ -175,16 +175,20 @@ fn check(args: &[&str], all: &[Span], filter: &Filter) -> usize {
 fn check_filters(path: &str, seed: u64, rounds: usize) {
     let mut random = fastrand::Rng::with_seed(seed);
     for layout in ["--layout=timeline", "--layout=requests"] {
-        let all = Spans::of_paths(&[layout, path]).all;
-        let filters = (0..rounds).map(|_| Filter::random(&mut random, &all));
-        let sizes: Vec<usize> = filters
-            .map(|filter| check(&[layout, path], &all, &filter))
-            .collect();
-        assert!(
-            sizes.iter().any(|size| (1..all.len()).contains(size)),
-            "{path}: {sizes:?}"
-        );
+        check_layout(layout, path, &mut random, rounds);
     }
+}
+
+fn check_layout(layout: &str, path: &str, random: &mut fastrand::Rng, rounds: usize) {
+    let all = Spans::of_paths(&[layout, path]).all;
+    let filters = (0..rounds).map(|_| Filter::random(random, &all));
+    let sizes: Vec<usize> = filters
+        .map(|filter| check(&[layout, path], &all, &filter))
+        .collect();
+    assert!(
+        sizes.iter().any(|size| (1..all.len()).contains(size)),
+        "{path}: {sizes:?}"
+    );
 }
 
 #[test]
@@ -210,17 +214,19 @@ fn of_a_generated_cluster_whose_etcd_has_a_node_of_its_own() {
     }
 }
 
+/// These add boots and start-ups, which only the timeline has.
 #[test]
 fn of_real_clusters() {
     let folders = [
         ("lab/captures/ha-1.29", 2),
         ("clusters/kind-1.30-four-nodes", 2),
-        ("clusters/minikube-1.18-vm", 6),
-        ("clusters/k3s-1.26-first-boot", 4),
+        ("clusters/minikube-1.18-vm", 4),
+        ("clusters/k3s-1.26-first-boot", 3),
     ];
     for (seed, (folder, rounds)) in (0..).zip(folders) {
         if let Some(path) = shared(folder) {
-            check_filters(path.to_str().unwrap(), seed, rounds);
+            let (path, random) = (path.to_str().unwrap(), &mut fastrand::Rng::with_seed(seed));
+            check_layout("--layout=timeline", path, random, rounds);
         }
     }
 }

@@ -8,7 +8,6 @@ mod article;
 mod citation;
 mod headline;
 mod longest;
-mod refusals;
 mod request;
 mod requests;
 mod row;

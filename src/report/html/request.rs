@@ -60,12 +60,7 @@ struct Excerpt {
 impl Request {
     pub fn new(subject: Subject<'_>) -> Request {
         let (operations, top, placed) = (subject.operations, subject.top, subject.placed());
-        let (mut described, nodes) = describe(operations, top, subject.joined, SPANS);
-        if let Some(refusal) = subject.refusal
-            && let Some(call) = nodes.iter().position(|node| *node == (top, refusal.node))
-        {
-            described.parts[call].error.clone_from(&refusal.error);
-        }
+        let (described, nodes) = describe(operations, top, subject.joined, subject.refusal, SPANS);
         let root = Part {
             name: described.name,
             duration_ms: described.duration_ms,

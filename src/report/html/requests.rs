@@ -4,15 +4,14 @@ use std::cmp::Reverse;
 
 use super::activity::Activity;
 use super::longest::{Longest, Rank};
-use super::refusals::Refusals;
 use super::request::Request;
 use super::row::{Row, Subject};
 use super::stall::Stall;
-use crate::component::apiserver::WEBHOOK_FAILED_CLOSED;
 use crate::model::event::Event;
 use crate::model::finding::{BootWindow, Burst, Incident, Joined, Observer};
 use crate::model::marker::Note;
 use crate::model::selection::Selection;
+use crate::summary::refusals::Refusals;
 
 /// Operations with their spans and lines.
 const WHOLE: usize = 2000;
@@ -83,9 +82,7 @@ impl Observer for Requests {
     }
 
     fn noted(&mut self, event: &Event, note: &Note) {
-        if note.is(&WEBHOOK_FAILED_CLOSED) {
-            self.refusals.add(event, note);
-        }
+        self.refusals.add(event, note);
     }
 
     fn burst(&mut self, burst: &Burst, _: bool) {

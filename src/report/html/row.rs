@@ -8,7 +8,6 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde::{Serialize, Serializer};
 
-use super::refusals::Refusal;
 use super::words;
 use crate::model::finding::PlacedOperation;
 use crate::model::harmless::Harmless;
@@ -18,6 +17,7 @@ use crate::model::request::ApiPath;
 use crate::model::time::Nanos;
 use crate::summary::attribution::shares_of;
 use crate::summary::ranking::{client_of, row_name};
+use crate::summary::refusals::Refusal;
 use crate::summary::units::milliseconds;
 
 pub(super) struct Row {

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use crate::component::apiserver::WEBHOOK_FAILED_CLOSED;
 use crate::model::event::Event;
 use crate::model::finding::PlacedOperation;
 use crate::model::marker::Note;
@@ -26,7 +27,7 @@ struct Failure {
     position: Position,
 }
 
-pub(super) struct Refusal {
+pub(crate) struct Refusal {
     /// The node of the call.
     pub node: usize,
     pub error: String,
@@ -35,11 +36,14 @@ pub(super) struct Refusal {
 
 /// The latest failures, in the order of time.
 #[derive(Default)]
-pub(super) struct Refusals(VecDeque<Failure>);
+pub(crate) struct Refusals(VecDeque<Failure>);
 
 impl Refusals {
-    /// `note` says that a webhook failed closed.
+    /// Keeps the note if it says that a webhook failed closed.
     pub fn add(&mut self, event: &Event, note: &Note) {
+        if !note.is(&WEBHOOK_FAILED_CLOSED) {
+            return;
+        }
         if self.0.len() == LINES {
             self.0.pop_front();
         }
