@@ -1,7 +1,8 @@
-//! Rebuilds OpenTelemetry traces from the logs of a Kubernetes control plane.
+//! Says why a Kubernetes cluster was slow or did not come up, from its logs.
 //!
-//! kube-apiserver's `Trace[...]` blocks and etcd's trace records become parent and child spans
-//! with their real times, and ordinary start-up lines become a `bootstrap` trace.
+//! It reads the logs of the control plane, of the nodes and of the installer, and the audit log.
+//! The [`Summary`] has the cause, the start-up's critical path, the boots and the stalls. The same
+//! findings become OpenTelemetry spans with their real times.
 //!
 //! ```
 //! use kube_retrace::Replay;

@@ -10,18 +10,18 @@ use super::manual::{CompletionsArgs, ManArgs};
 use super::report::ReportArgs;
 use super::show::ShowArgs;
 
-/// Rebuilds OpenTelemetry traces from kube-apiserver and etcd logs, and shows where the time went
+/// Says why a Kubernetes cluster was slow or did not come up, from its logs
 #[derive(Debug, Parser)]
 #[command(
     name = "kube-retrace",
     version,
     after_help = "\
 Examples:
-  kube-retrace apiserver.log etcd.log
-  kube-retrace export --endpoint http://localhost:4317 kind-logs.tar.gz
+  kube-retrace logs/          # a file, folder or archive; `show` is the default
+  kube-retrace report logs/ --output report.html
+  kube-retrace compare baseline.json logs/ --gate nodes --max-regression 25
 
-With no command, the arguments go to `show`.
-Exit status: 0 done, 1 an input or the export failed, 2 usage, 3 compare found a regression."
+Exit status: 0 done, 1 an input or the export failed, 2 usage, 3 a regression."
 )]
 pub(super) enum Command {
     Show(ShowArgs),

@@ -12,7 +12,7 @@ use crate::compare::{Comparison, Decision, Gated, Input, saved};
 use crate::report::input_name;
 use crate::summary::proto::Summary;
 
-/// Set start-ups and boots side by side, and name what got slower
+/// Set runs side by side, and name what got slower
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -17,7 +17,7 @@ use crate::export::{Destination, Exporter};
 use crate::layout::SpanSink;
 use crate::model::span::Span;
 
-/// Send the spans to Jaeger, Tempo or a Collector over OTLP, or write them to a file
+/// Send OpenTelemetry spans over OTLP, or write them to a file
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:

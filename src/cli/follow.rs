@@ -24,7 +24,7 @@ use crate::{Error, Layout};
 
 const LONGEST_DRAIN: Duration = Duration::from_secs(24 * 3600);
 
-/// Follow live logs and send their spans as they appear, through rotations, restarts and outages
+/// Follow live logs, and send their spans as they appear
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "\

@@ -10,7 +10,7 @@ use crate::export::Replacement;
 use crate::replay::Quoter;
 use crate::report::html::{self, Cluster, Requests};
 
-/// Write one HTML file with the verdict, the boot and a timeline of slow requests. It works offline
+/// Write the answer and a timeline as one offline HTML page
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:

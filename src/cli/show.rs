@@ -10,7 +10,7 @@ use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
 use crate::{Replay, Summary};
 
-/// Say what happened and why, then each boot as a waterfall, and the slowest requests
+/// Say what happened and why, and where the time went
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
