@@ -43,7 +43,7 @@ impl<'a> Plain<'a> {
 }
 
 /// The length of `Jul 22 02:38:42 cp-1 systemd[1]: `, whose stamp may be in any form.
-fn syslog_prefix(line: &str) -> Option<usize> {
+pub(super) fn syslog_prefix(line: &str) -> Option<usize> {
     /// `Mon 2026-03-02 12:00:00 UTC`
     const LONGEST_STAMP: usize = 40;
     let bytes = line.as_bytes();
@@ -55,10 +55,15 @@ fn syslog_prefix(line: &str) -> Option<usize> {
     };
     let clock =
         memchr::memchr_iter(b':', &bytes[..bytes.len().min(LONGEST_STAMP)]).find(is_clock)?;
-    let end = clock + line[clock..].find(": ")?;
+    let end = clock
+        + memchr::memchr_iter(b':', &bytes[clock..])
+            .find(|at| bytes.get(clock + at + 1) == Some(&b' '))?;
     // The stamp's end, perhaps a zone, the host and the tag.
-    let words = line[clock..end].split(' ').count();
-    let is_field = line[..end].contains(['=', '"']);
+    let words = 1 + bytes[clock..end]
+        .iter()
+        .filter(|byte| **byte == b' ')
+        .count();
+    let is_field = memchr::memchr2(b'=', b'"', &bytes[..end]).is_some();
     ((3..=4).contains(&words) && !is_field).then_some(end + ": ".len())
 }
 

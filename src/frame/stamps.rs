@@ -132,6 +132,23 @@ pub(crate) fn epoch(text: &str) -> Option<Stamp> {
         .then_some(Stamp::Instant { time, offset: None })
 }
 
+/// The journal's `Jul 22 02:38:42` at the start of `text`, and the text after it.
+pub(super) fn leading_syslog(text: &str) -> Option<(Stamp, &str)> {
+    let [a, b, c, b' ', tens, ones, b' ', ref rest @ ..] = *text.as_bytes() else {
+        return None;
+    };
+    let time = &rest[..memchr::memchr(b' ', rest)?];
+    let stamp = Yearless {
+        month: month(&[a, b, c])?,
+        day: pair(if tens == b' ' { b'0' } else { tens }, ones)? as i8,
+        time: time_of_day(time)?,
+    };
+    Some((
+        Stamp::Yearless(stamp),
+        &text["Jul 22 ".len() + time.len()..],
+    ))
+}
+
 /// The first dated or syslog stamp in free text.
 pub(crate) fn find(text: &str) -> Option<Stamp> {
     static STAMP: LazyLock<Regex> = LazyLock::new(|| {
@@ -183,6 +200,22 @@ mod tests {
             assert_eq!(epoch(text), expected, "{text}");
         }
         assert_eq!(epoch("9999999999999999999"), None);
+    }
+
+    #[test]
+    fn a_leading_stamp_is_the_one_that_a_search_finds() {
+        for text in [
+            "Jul 22 02:38:42 cp-1",
+            "mar  1 23:59:60.25 cp-1",
+            "Dec 01 00:00:00.000001 cp-1",
+        ] {
+            assert_eq!(
+                leading_syslog(text),
+                find(text).map(|stamp| (stamp, " cp-1"))
+            );
+            assert!(find(text).is_some());
+        }
+        assert_eq!(leading_syslog("Jul 22 24:38:42 cp-1"), None);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::json::Object;
 use super::lines::{self, Lines, Piece};
 use super::scan::{self, Found, Frame, Structured};
 use super::wrapper::Wrapper;
-use super::{anchor, cell, flattened, response, search, stamps};
+use super::{anchor, cell, flattened, plain, response, search, stamps};
 use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
 use crate::model::origin::Place;
 use crate::model::tally::{Problem, Tally};
@@ -60,7 +60,11 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         if let Some(event) = AuditEvent::compact(text) {
             return self.sink.frame(Frame::Audit(&event), &wrapper, self.place);
         }
-        if !is_bare && (self.cri(text, wrapper, depth) || self.cell(text, wrapper, depth)) {
+        if !is_bare
+            && (self.cri(text, wrapper, depth)
+                || self.journal(text, wrapper)
+                || self.cell(text, wrapper, depth))
+        {
             return;
         }
         if self.audit_line(text, wrapper, depth) {
@@ -77,6 +81,29 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 self.records(line, false, wrapper, depth);
             }
         }
+    }
+
+    /// One klog record behind the journal's prefix, which is most of a node's log.
+    fn journal(&mut self, text: &str, outer: Wrapper<'_>) -> bool {
+        let Some((prefix, rest)) = plain::syslog_prefix(text).map(|length| text.split_at(length))
+        else {
+            return false;
+        };
+        let is_alone = |_: &Frame<'_>| {
+            anchor::next(prefix, 0).is_none()
+                && anchor::etcd_heads(text).next().is_none()
+                && mention(text.as_bytes()).is_none()
+        };
+        let frame = is_bare(rest)
+            .then(|| scan::lone_record(rest))
+            .flatten()
+            .filter(is_alone);
+        frame
+            .map(|frame| {
+                self.sink
+                    .frame(frame, &outer.with_prefix(prefix), self.place)
+            })
+            .is_some()
     }
 
     fn cell(&mut self, text: &str, outer: Wrapper<'_>, depth: usize) -> bool {

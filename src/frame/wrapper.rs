@@ -52,15 +52,21 @@ impl<'a> Wrapper<'a> {
         }
         let prefix =
             &prefix[prefix.ceil_char_boundary(prefix.len().saturating_sub(PREFIX_BYTES))..];
+        let (leading, words) = stamps::leading_syslog(prefix).unzip();
+        // No word of a stamp names a writer.
+        let words = words.unwrap_or(prefix);
         let mut inner = Wrapper {
-            stamp: logrus_stamp(prefix).or_else(|| stamps::find(prefix)),
+            stamp: logrus_stamp(prefix)
+                .or(leading)
+                .or_else(|| stamps::find(prefix)),
             pid: syslog_pid(prefix),
             hint: Some(prefix),
             ..Wrapper::default()
         };
         inner.hash_prefix(
-            prefix
+            words
                 .split(|c: char| !is_word_char(c))
+                .filter(|word| word.len() > 1)
                 .map(without_line_number)
                 .filter(|word| names_a_writer(word)),
         );
@@ -211,6 +217,6 @@ fn names_a_writer(word: &str) -> bool {
                     .iter()
                     .any(|volatile| volatile.eq_ignore_ascii_case(word))
         }
-        _ => word.parse::<std::net::Ipv4Addr>().is_ok(),
+        _ => word.len() >= "0.0.0.0".len() && word.parse::<std::net::Ipv4Addr>().is_ok(),
     }
 }
