@@ -1,5 +1,8 @@
 //! What the unit tests of several modules share.
 
+#[path = "../../tests/support/cluster.rs"]
+pub(crate) mod cluster;
+
 use std::sync::Arc;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -6,5 +6,5 @@ mod crash_loops;
 mod findings;
 mod lost_lines;
 mod partial_boots;
-pub(crate) mod startups;
+mod startups;
 mod unrelated;

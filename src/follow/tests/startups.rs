@@ -1,8 +1,8 @@
 //! A node's journal beside its pods' logs.
 
 use super::*;
+use crate::model::testing::cluster::{self, Journal};
 use crate::model::time::MINUTE;
-use crate::tests::startups::cluster::{self, Journal};
 
 /// Each line of a control plane and a worker, with its time and its file.
 fn lines(with_worker: Journal) -> Vec<(i64, String, String)> {

@@ -1,17 +1,15 @@
 //! A cluster's start-up, from the logs of its nodes and its installer.
 
 mod clocks;
-#[path = "../../../tests/support/cluster.rs"]
-pub(crate) mod cluster;
 mod distributions;
 mod installers;
 mod outcomes;
 mod path;
 
 use super::findings::Findings;
+use crate::model::testing::cluster::{self, Journal, bundle, control_plane, klog, rfc3339, worker};
 use crate::summary::proto::Cluster;
 use crate::summary::units::between;
-use cluster::{Journal, bundle, control_plane, klog, rfc3339, worker};
 
 fn findings(files: &[(String, String)]) -> Findings {
     let files: Vec<_> = files
