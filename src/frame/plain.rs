@@ -70,11 +70,11 @@ pub(super) fn syslog_prefix(line: &str) -> Option<usize> {
 /// `time="2024-07-22T02:38:42.44Z" level=info msg="starting containerd" version=v1.7.15`
 fn logrus_text(line: &str) -> Option<Plain<'_>> {
     // A viewer such as `docker logs --timestamps` may have put a stamp or the pod's name first.
-    let (before, rest) = line.split_once("time=\"")?;
-    let (stamp, rest) = rest
-        .split_once("\" level=")
-        .filter(|_| !before.contains('"'))?;
-    let (level, message) = rest.split_once(" msg=")?;
+    let (before, rest) = line.split_once('"')?;
+    let before = before.strip_suffix("time=")?;
+    let (stamp, rest) = rest.split_once('"')?;
+    let (level, rest) = rest.strip_prefix(" level=")?.split_once(' ')?;
+    let message = rest.strip_prefix("msg=")?;
     let text = match json::leading_string(message) {
         Some((text, length)) if length == message.len() => text,
         Some((text, length)) => (text.into_owned() + &message[length..]).into(),
@@ -135,10 +135,10 @@ fn logrus_json(line: &str) -> Option<Plain<'_>> {
 fn talos_dmesg(line: &str) -> Option<Plain<'_>> {
     /// The node's address, the facility and the level.
     const LONGEST_HEAD: usize = 80;
-    let (head, rest) = line
-        .split_once(": [2")
-        .filter(|(head, _)| head.len() < LONGEST_HEAD)?;
-    let (stamp, text) = line[line.len() - rest.len() - 1..].split_once("]: ")?;
+    let front = &line.as_bytes()[..line.len().min(LONGEST_HEAD)];
+    let (head, rest) = line.split_at(memchr::memchr(b'[', front)?);
+    let head = head.strip_suffix(": ")?;
+    let (stamp, text) = rest.strip_prefix('[')?.split_once("]: ")?;
     Some(Plain {
         stamp: Some(stamps::dated(stamp)?),
         level: head.rsplit(' ').next()?.into(),

@@ -66,8 +66,21 @@ impl LineTable {
         self.rows_for(text).iter().map(|row| &row.listed).find(fits)
     }
 
+    #[inline]
     pub fn find<'a>(&self, message: &'a str) -> Option<Match<'a>> {
-        let text = without_opening(message);
+        self.find_by(without_opening(message), message)
+    }
+
+    /// systemd's lines may begin with a unit: `kubelet.service: Main process exited`.
+    pub fn find_plain(message: &str) -> Option<Match<'_>> {
+        let is_in_name = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
+        let (word, _) = message.split_at(message.bytes().take_while(is_in_name).count());
+        let unit = word.strip_suffix(".service").unwrap_or_default();
+        LineTable::of(Dialect::Plain).find_by(&message[unit.len()..], message)
+    }
+
+    /// `text` is the message from where a prefix would begin.
+    fn find_by<'a>(&self, text: &str, message: &'a str) -> Option<Match<'a>> {
         (self.rows_for(text).iter())
             .filter(|row| text.starts_with(row.listed.line.prefix))
             .find_map(|row| row.read(clip(message).trim_start_matches('"')))
@@ -80,14 +93,8 @@ impl LineTable {
     }
 }
 
-/// A message without the quote of `"Starting" version=…`, the id of `8e9e05c5 is starting…`, or the
-/// unit's name in `kubelet.service: Main process exited`.
+/// A message without the quote of `"Starting" version=…`, or the id of `8e9e05c5 is starting…`.
 fn without_opening(message: &str) -> &str {
-    let is_in_name = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
-    let (word, _) = message.split_at(message.bytes().take_while(is_in_name).count());
-    if let Some(unit) = word.strip_suffix(".service") {
-        return &message[unit.len()..];
-    }
     let id = message.bytes().take_while(u8::is_ascii_hexdigit).count();
     let after_id = message[id..].strip_prefix(' ').filter(|_| id >= 8);
     after_id
@@ -103,6 +110,10 @@ impl Row {
             return Some([None; GROUPS.len()]);
         } else if line.pattern.starts_with('^') {
             text = text.strip_prefix(line.prefix)?;
+        }
+        // Most of a supervisor's lines are of other units, and a pattern is slow to say so.
+        if line.author == Author::Supervisor {
+            component::of_unit(text)?;
         }
         let (regex, groups) = self.compiled.get_or_init(|| {
             // Kubernetes' names are ASCII, and Unicode's `\w` takes a megabyte to compile.

@@ -39,7 +39,7 @@ use open_blocks::{OpenBlock, OpenBlocks, Output};
 use served::Httplog;
 use writer::{Writer, WriterKey, Writers};
 
-use crate::frame::{Frame, FrameSink, KlogHeader, Wrapper};
+use crate::frame::{Frame, FrameSink, KlogHeader, Plain, Wrapper};
 use crate::model::component::Dialect;
 use crate::model::event::Record;
 use crate::model::limits::{SLOW_REQUEST, clip};
@@ -131,8 +131,10 @@ impl FrameSink for Parsing<'_> {
             Frame::Structured(record) if record.is_cut => self.cut_record(&record, context),
             Frame::Structured(record) => self.structured(&record, context),
             Frame::Loose(text) => {
-                let (is_sighted, read) = (self.sight_plain(text, context), self.tally.read());
-                self.loose(text, context);
+                let plain = Plain::read(text);
+                let (is_sighted, read) =
+                    (self.sight_plain(text, &plain, context), self.tally.read());
+                self.loose(text, &plain, context);
                 // A log may hold nothing but the error.
                 self.tally.used += u64::from(is_sighted && self.tally.read() == read);
             }
@@ -163,6 +165,7 @@ impl Parsing<'_> {
             // The excerpt has the whole record already.
             return self.loose(
                 rest,
+                &Plain::read(rest),
                 Context {
                     written: None,
                     ..context
@@ -257,7 +260,7 @@ impl Parsing<'_> {
         blocks.open(open, &mut output)
     }
 
-    fn loose(&mut self, text: &str, context: Context<'_>) {
+    fn loose(&mut self, text: &str, plain: &Plain<'_>, context: Context<'_>) {
         let (blocks, mut output) = self.blocks();
         blocks.add_loose(text, context.written, context.prefix_hash, &mut output);
         let Parser {
@@ -273,7 +276,7 @@ impl Parsing<'_> {
             *section += 1;
             writers.title = title.to_owned();
         } else if !self.last_words(text, context) {
-            self.plain(text, context);
+            self.plain(plain, context);
         }
     }
 

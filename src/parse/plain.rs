@@ -12,9 +12,8 @@ use crate::model::signal::Signal;
 use crate::model::time::Stamp;
 
 impl Parsing<'_> {
-    pub(super) fn plain(&mut self, line: &str, outer: Context<'_>) {
-        let plain = Plain::read(line);
-        let found = LineTable::of(Dialect::Plain).find(&plain.text);
+    pub(super) fn plain(&mut self, plain: &Plain<'_>, outer: Context<'_>) {
+        let found = LineTable::find_plain(&plain.text);
         let is_bare = plain.stamp.is_none();
         let is_etcd = is_bare && bare::is_by_etcd(plain.prefix, outer.wrapper);
         let is_last_words = is_bare && !plain.prefix.is_empty() && bare::is_last_words(&plain.text);

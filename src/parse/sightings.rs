@@ -86,8 +86,12 @@ impl Parsing<'_> {
     }
 
     /// Returns whether the line matched.
-    pub(super) fn sight_plain(&mut self, line: &str, outer: Context<'_>) -> bool {
-        let plain = Plain::read(line);
+    pub(super) fn sight_plain(
+        &mut self,
+        line: &str,
+        plain: &Plain<'_>,
+        outer: Context<'_>,
+    ) -> bool {
         let is_bare_end = plain.level.is_empty()
             && BARE_LAST_WORDS
                 .iter()
