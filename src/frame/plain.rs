@@ -1,6 +1,9 @@
 //! Lines that are neither klog's nor zap's: logrus, the journal's own, and bare text.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::json::{self, Object};
 use super::stamps;
@@ -22,7 +25,11 @@ pub(crate) struct Plain<'a> {
 
 impl<'a> Plain<'a> {
     pub fn read(line: &'a str) -> Plain<'a> {
-        let (prefix, rest) = line.split_at(syslog_prefix(line).unwrap_or(0));
+        let (prefix, rest) = line.split_at(
+            viewer_prefix(line)
+                .or_else(|| syslog_prefix(line))
+                .unwrap_or(0),
+        );
         let rest = rest.trim_ascii();
         let plain = match rest.as_bytes() {
             [b'{', ..] => logrus_json(rest),
@@ -40,6 +47,20 @@ impl<'a> Plain<'a> {
             _ => Plain { prefix, ..plain },
         }
     }
+}
+
+/// The length of what kubectl, stern or Compose put before a program's last words.
+fn viewer_prefix(line: &str) -> Option<usize> {
+    static PREFIXED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = concat!(
+            r"(?-u)^((?:\[pod/\S+\] |[\w.-]+ +\| |kube-\S+ kube-\S+ |etcd\S* etcd )?",
+            r"(?:\d{4}-\d\d-\d\dT\S+ )?)",
+            r"(?:Error: |error[: ]|panic: |fatal error: |flag provided |failed to |unable to )",
+        );
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    let line = Some(line.as_bytes()).filter(|line| PREFIXED.is_match(line))?;
+    Some(PREFIXED.captures(line)?.get(1)?.end()).filter(|length| *length > 0)
 }
 
 /// The length of `Jul 22 02:38:42 cp-1 systemd[1]: `, whose stamp may be in any form.

@@ -223,3 +223,6 @@ impl Node {
         found.map(|(_, line)| line)
     }
 }
+
+/// How the name of a node begins when no log gives one.
+pub(crate) const UNNAMED: &str = "unnamed-";

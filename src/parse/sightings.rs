@@ -178,11 +178,9 @@ fn program(writer: &Writer) -> Option<(&'static str, Layer)> {
 /// The program that the wrappers name, if they name one. There is no answer for a program that is
 /// no part of a cluster, since any daemon may say `address already in use`.
 fn named_program(origin: &Origin, prefix: &str) -> Option<Option<(&'static str, Layer)>> {
-    let tag = prefix
-        .trim_end()
-        .rsplit(' ')
-        .next()
-        .filter(|tag| !tag.is_empty());
+    // A viewer's prefix may end with a stamp or a bar.
+    let is_name = |word: &&str| word.ends_with(':') || word.contains(char::is_lowercase);
+    let tag = prefix.rsplit(' ').find(is_name);
     let name = (origin.container.as_deref())
         .or(origin.program.as_deref())
         .or(tag);

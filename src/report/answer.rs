@@ -31,7 +31,8 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary, folder: &str) -> R
             _ => "Also: ",
         };
         write!(f, "\n{}", wrapped(label, &shortened(&cause.text, 800)))?;
-        line(f, cause, folder, index == 0)?;
+        let is_quoted = index == 0 || cause.id == "fatal-error";
+        line(f, cause, folder, is_quoted && !is_in_answer(cause, summary))?;
         f.write_str(&wrapped("Next: ", &cause.next))?;
     }
     if told.len() > TOLD {
@@ -39,6 +40,18 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary, folder: &str) -> R
         writeln!(f, "\n`--format json` lists {more}.")?;
     }
     writeln!(f)
+}
+
+/// Whether the answer has just quoted the cause's line, as a failed start-up's last words.
+fn is_in_answer(cause: &Cause, summary: &Summary) -> bool {
+    let failure = summary
+        .leading_startup()
+        .and_then(|one| one.failure.as_ref());
+    failure.is_some_and(|failure| {
+        let words = failure.error.as_str();
+        let is_whole = cause.quote.trim_end_matches('"').ends_with(words);
+        !words.is_empty() && is_whole && summary.answer.contains(words)
+    })
 }
 
 fn line(f: &mut Formatter<'_>, cause: &Cause, folder: &str, is_quoted: bool) -> Result {
@@ -50,7 +63,7 @@ fn line(f: &mut Formatter<'_>, cause: &Cause, folder: &str, is_quoted: bool) -> 
         "Line: {}",
         Harmless(line.strip_prefix(folder).unwrap_or(line))
     )?;
-    if is_quoted || cause.id == "fatal-error" {
+    if is_quoted {
         f.write_str(&wrapped("      ", &Harmless(&cause.gist).to_string()))?;
     }
     Ok(())

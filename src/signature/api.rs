@@ -17,10 +17,13 @@ pub(super) static ROWS: &[Signature] = &[
     row(&WEBHOOK, Lasting(15 * SECOND, 4), &[Api, Controller, Kubelet], &["failed calling webhook", "failed calling admission webhook", "conversion webhook for"],
         r#"Failed calling webhook, failing open a.example.com: failed calling webhook "a.example.com": context deadline exceeded"#, r#"admission webhook "a.example.com" denied the request"#)
         .naming(r#"webhook \\*"(?<subject>[\w.-]+)"#).unless(&["context canceled"]).harms(AddOn).info_from(&["event.go"]),
+    row(&AGGREGATED_API, Lasting(MINUTE, 3), &[Controller], &["deletion of namespace"],
+        "deletion of namespace a failed: unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1", "deletion of namespace a failed: unexpected items still remain")
+        .with(&[r"list of server APIs: (?<subject>[\w./-]+\w)"]).unless(&["dial tcp"]).harms(AddOn),
     row(&AGGREGATED_API, Lasting(4 * MINUTE, 3), &[Api, Controller],
-        &["failing or missing response from", "loading OpenAPI spec for", "unable to retrieve the complete list of server APIs", "stale GroupVersion discovery", "failed to download v1", "failed with: Get http"],
+        &["failing or missing response from", "loading OpenAPI spec for", "unable to retrieve the complete list of server APIs", "stale GroupVersion discovery", "couldn't get resource list for", "failed to discover some groups", "failed to download v1", "failed with: Get http"],
         "v1beta1.metrics.k8s.io failed with: failing or missing response from https://10.0.0.9:443", "v1beta1.metrics.k8s.io failed with: Operation cannot be fulfilled: the object has been modified")
-        .naming(r"\b(?<subject>v\d\w*\.[a-z][\w.-]+\w)").harms(AddOn).routine(),
+        .naming(r"\b(?<subject>v\d\w*\.[a-z][\w.-]+\w)").unless(&["(?:resource list for|server APIs|some groups).*dial tcp"]).harms(AddOn).routine(),
     row(&CLIENT_OVERLOAD, Lasting(10 * SECOND, 5), &[Api, Controller, Kubelet], &["Too many requests", "has received too many requests"],
         "the server has received too many requests and has asked us to try again later", "Waited for 1.1s due to client-side throttling")
         .unless(&["storage is .re.initializing|toomanyrequests|pull|disruption budget"]).harms(Api).guess(),
@@ -30,11 +33,11 @@ pub(super) static ROWS: &[Signature] = &[
         .with(&[NOT_YET]).harms(Host),
     row(&CLOCK_SKEW, Lasting(0, 1), INSTALLER, &["certificate is not valid yet"],
         "failure loading etcd/ca certificate authority: the certificate is not valid yet", "Using the existing ca certificate and key.").harms(Host),
-    row(&CLOCK_SKEW, Lasting(10 * SECOND, 2), API, &["token is not valid yet", "token used before issued", "token is issued in the future"],
+    row(&CLOCK_SKEW, Lasting(10 * SECOND, 2), API, &["token is not valid yet", "token not valid yet", "token issued in the future", "token used before issued", "token is issued in the future"],
         "[invalid bearer token, service account token is not valid yet]", "[invalid bearer token, service account token has expired]").harms(AddOn),
     row(&CLOCK_SKEW, Lasting(0, 1), ETCD, &["prober found high clock drift", "the clock difference against peer"],
         r#""prober found high clock drift","clock-drift":"3m12.4s","rtt":"1.4ms""#, r#""prober found high clock drift","clock-drift":"3.2s","rtt":"2.9s""#)
-        .with(&[r#"(?:clock-drift\W+|too high \[)(?:\d+[hm]\d|[3-9]\.|\d\d\.)"#]).unless(&[r#"rtt\W+(?:\d{3}[\d.]*ms|[\d.]+s)"#]).harms(AddOn),
+        .with(&[r#"(?:clock-drift\W+|too high \[)(?:\d+[hm]\d|[2-9]\.|\d\d\.)"#]).unless(&[r#"rtt\W+(?:\d{3}[\d.]*ms|[\d.]+s)"#]).harms(AddOn),
 
     row(&ETCD_CERTIFICATE_EXPIRED, Lasting(0, 1), API, &["certificate has expired"],
         "createTransport failed to connect to {127.0.0.1:2379}: x509: certificate has expired or is not yet valid", "createTransport failed to connect to {127.0.0.1:2379}: EOF")

@@ -12,6 +12,7 @@ const DIAL: &[&str] = &[
     "latest balancer error",
     "latest connection error",
     "last connection error",
+    "etcd cluster is unavailable or misconfigured",
 ];
 const TLS_ERROR: &str = r"x509: |tls: |does not look like a TLS handshake";
 const PEER: &str = r"dial tcp (?<subject>[\w.-]+|\[[\w:]+\]):\d+";
@@ -24,12 +25,17 @@ pub(super) static ROWS: &[Signature] = &[
     row(&ETCD_CORRUPT, Suspect, ETCD,
         &["crc mismatch", "snapshot file doesn't exist", "wal: max entry size limit exceeded", "wal: file not found", "wal: snapshot not found", "invalid database", "invalid page type", "already freed", "checksum error", "assertion failed", "is out of range", "failed to open WAL", "failed to repair WAL"],
         "walpb: crc mismatch", "initial corruption checking passed; no corruption").unless(&["index out of range|permission denied|locked"]).harms(Etcd),
+    // Whatever else its store's packages refuse to read.
+    row(&ETCD_CORRUPT, LastWords, ETCD,
+        &["wal: ", "walpb: ", "snap: ", "snappb: ", "file size too small", "failed to unmarshal mvccpb", "failed to unmarshal lease", "cannot unmarshal event", "failed to recover store", "failed to recover mvcc", "failed to load snapshot"],
+        "failed to open database: file size too small", "wal: fileutil: file already locked")
+        .unless(&["permission denied|not permitted|locked|timeout|no such file|allocate memory|purge|renewal"]).harms(Etcd).guess(),
     row(&ETCD_CORRUPT, Harm, &[Etcd, Api], &["CORRUPT", "found data inconsistency with peers", "database disk image is malformed"],
         r#""alarm raised","alarm":"CORRUPT""#, "--experimental-initial-corrupt-check=true")
         .with(&[r"alarm\W+CORRUPT|etcdserver: corrupt cluster|data inconsistency|image is malformed"]).unless(&["disarm|DEACTIVATE"]).harms(Etcd),
     row(&ETCD_DB_FULL, Lasting(0, 1), &[Etcd, Api, Controller, Kubelet], &["NOSPACE", "database space exceeded", "exceeded backend quota", "etcdserver: no space"],
         r#""alarm raised","alarm":"NOSPACE""#, r#""alarm disarmed","alarm":"NOSPACE""#).unless(&["disarm|DEACTIVATE|exclude"]).harms(Etcd),
-    row(&ETCD_CLUSTER_ID, Lasting(5 * SECOND, 2), ETCD, &["request sent was ignored"],
+    row(&ETCD_CLUSTER_ID, Lasting(SECOND, 2), ETCD, &["request sent was ignored"],
         "request sent was ignored by remote peer due to cluster ID mismatch", "request sent was ignored (server version incompatible)").with(&["cluster ID mismatch"]).harms(Etcd),
     row(&ETCD_CLUSTER_ID, Suspect, ETCD, &["cluster ID mismatch"], "request cluster ID mismatch (got 1a want 2b)", "set cluster version").harms(Etcd),
     row(&ETCD_MEMBERSHIP, Suspect, ETCD, &["has already been bootstrapped", "member count is unequal", "permanently removed from the cluster", "error validating peerURLs", "couldn't find local name"],

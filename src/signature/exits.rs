@@ -12,8 +12,7 @@ const BROKEN_FILE: &[&str] = &[
     "no such file or directory",
     "permission denied",
     "is a directory",
-    "yaml: line",
-    "yaml: unmarshal",
+    "yaml: ",
     "cannot unmarshal",
     "error converting YAML",
     "failed to decode",
@@ -29,6 +28,14 @@ const BROKEN_FILE: &[&str] = &[
     "invalid configuration",
     "error loading config file",
     "invalid character",
+    "error unmarshaling",
+    "authentication configuration",
+    "authorization configuration",
+    "admission control configuration",
+    "egress selector config",
+    "failed to validate kubelet configuration",
+    "failed to parse private key",
+    "malformed certificate",
 ];
 const TIMEOUT: &[&str] = &[
     "context deadline exceeded",
@@ -51,11 +58,11 @@ pub(super) static ROWS: &[Signature] = &[
     row(&ADDRESS_CHANGED, Lasting(0, 1), API, &["not a member of the etcd cluster"],
         "this server is a not a member of the etcd cluster. Found [a=https://192.0.2.1:2380], expect: a=https://192.0.2.9:2380", "Adding member a to etcd cluster")
         .naming(r"expect: [^=]+=(?:https://)?(?<subject>[\d.]+)").harms(Etcd),
-    row(&BAD_FLAG, Fatal, ANY, &["unknown flag: -", "unknown shorthand flag", "flag provided but not defined", "flag needs an argument", "bad flag syntax", "failed to parse kubelet flag", "unknown admission plugin", "invalid port value", "error verifying flags"],
+    row(&BAD_FLAG, Fatal, ANY, &["unknown flag: -", "unknown shorthand flag", "flag provided but not defined", "flag needs an argument", "bad flag syntax", "failed to parse kubelet flag", "unknown admission plugin", "invalid port value", "error verifying flags", "failed to verify flags", "admission-plugins plugin"],
         "Error: unknown flag: --insecure-port", "Flag --insecure-port has been deprecated").naming(FLAG).unless(&["exec|probe"]),
     row(&BAD_FLAG, Fatal, ANY, &["invalid argument", "invalid value", "invalid boolean value"],
         r#"Error: invalid argument "x" for "--secure-port" flag: parse error"#, "write /sys/fs/cgroup/cpu.max: invalid argument").naming(FLAG).with(&[r#"for \\*"-[^"]+" flag|" for (?:flag )?-\w"#]),
-    row(&BAD_FLAG, LastWords, ANY, &["unrecognized feature gate", "cannot set feature gate", "admission-plugins plugin", "is not a valid mode", "does not take any arguments", "is a required flag", "are required flags", "failed to verify flags", "unknown command"],
+    row(&BAD_FLAG, LastWords, ANY, &["unrecognized feature gate", "cannot set feature gate", "unknown api groups", "is not a valid mode", "does not take any arguments", "is a required flag", "are required flags", "unknown command"],
         "Error: unrecognized feature gate: TTLAfterFinished", "feature gates: &{map[]}").naming(FLAG),
     // Until kubeadm has written them.
     row(&BAD_CONFIG, LastWords, KUBELET, &["no such file or directory"],
@@ -69,14 +76,20 @@ pub(super) static ROWS: &[Signature] = &[
     // Old releases print their last words with no level and no prefix.
     row(&BAD_CONFIG, Fatal, &[Api, Controller], &["open /etc/kubernetes/", "open /var/lib/kubernetes/"],
         "error opening configuration file: open /etc/kubernetes/a.yaml: no such file or directory", "E0302 10:00:00.000000 1 a.go:1] open /etc/kubernetes/a.yaml: no such file or directory")
-        .with(&["^(?:error|failed|unable|invalid) .*(?:no such file|permission denied)"]).naming(PATH),
+        .with(&["^(?:error|(?-i:Error:)|failed|unable|invalid) .*(?:no such file|permission denied)"]).naming(PATH),
+    // After the files, since the complaint of a file often names its flag.
+    row(&BAD_FLAG, LastWords, &[Api, Controller, Kubelet, Etcd], &["must be ", "must not ", "is required", "are required", "is not a valid", "is invalid", "invalid value", "cannot be ", "can not be ", "mutually exclusive", "no longer supported"],
+        r#""command failed" err="--etcd-servers must be specified""#, r#""command failed" err="a node name must be specified""#)
+        .with(&[r#"[\s"\[](?<subject>--[a-z][\w-]+)"#]).unless(&[r"\[ERROR |execution phase|Exiting due|exit status"]),
     row(&BAD_CONFIG, Lasting(0, 1), KUBELET, &["Could not process manifest file", "Can't process manifest file", "Can't process config file"],
         r#""Could not process manifest file" err="couldn't parse as pod" path="/etc/kubernetes/manifests/etcd.yaml""#, r#""Unable to read config path" path="/etc/kubernetes/manifests""#)
         .with(&[r"(?<subject>/[\w./-]+/(?<who>etcd|kube-apiserver|kube-controller-manager|kube-scheduler)\.(?:ya?ml|json|manifest))(?:[^\w.~-]|$)"]),
 
     row(&LEASE_LOST, Fatal, &[Controller], &["leaderelection lost", "leader election lost", "lost master"], "leaderelection lost", "attempting to acquire leader lease"),
     row(&INSTALLER_FAILED, Fatal, INSTALLER, &["[ERROR ", "Exiting due to ", "error execution phase"],
-        "X Exiting due to GUEST_START: wait for healthy API server", "[ERROR] plugin/errors: 2 a.example. A: i/o timeout").with(&[r"(?-i)\[ERROR [A-Z][\w.-]+\]: |Exiting due to [A-Z_]+:|error execution phase"]),
+        "X Exiting due to K8S_APISERVER_MISSING: wait for apiserver proc", "[ERROR] plugin/errors: 2 a.example. A: i/o timeout").with(&[r"(?-i)\[ERROR [A-Z][\w.-]+\]: |Exiting due to [A-Z\d_]+:|error execution phase"])
+        // The errors follow, one to a line.
+        .unless(&["Some fatal errors occurred:$"]),
     row(&GAVE_UP, LastWords, ANY, TIMEOUT, r#"Error: PostStartHook "crd-informer-synced" failed: timed out waiting for the condition"#, "panic: runtime error: index out of range"),
     row(&FATAL_ERROR, Fatal, ANY, &["\"command failed\"", "failed to run Kubelet", "Failed to start ContainerManager", "Failed to start cAdvisor", "failed to start etcd", "Failed to listen and serve", "failed to create listener"],
         r#""command failed" err="no cloud provider""#, "the command failed once"),

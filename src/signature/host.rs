@@ -11,7 +11,14 @@ use crate::model::time::{MINUTE, SECOND};
 const KILLED: &str = r"(?:process \d+ \(|task=|cgroup.*/)(?<who>etcd|kube-apiserver|kube-controller|kube-scheduler|kubelet|kubelite|containerd|dockerd|crio|k3s|rke2|k0s)(?:-server|-agent)?(?:[),\s\\\x22]|$)";
 const UNIT: &str = r"(?<who>etcd|kube-apiserver|kube-controller-manager|kube-scheduler|kubelet|containerd|docker|crio|k3s|rke2)[\w-]*\.service";
 const IMAGE: &str = r#"image[ =\\"]+(?<subject>[\w.:-]+/[\w./:-]*\w)"#;
-const CORE_IMAGE: &str = r"[/-](?:pause|pod-infrastructure|etcd|kube-(?:apiserver|controller-manager|scheduler))(?:-amd64|-arm64)?[:@]";
+/// A workload may run an etcd too, from another image and in another namespace.
+const CORE_IMAGE: &str = concat!(
+    r"[/-](?:pause|pod-infrastructure|kube-(?:apiserver|controller-manager|scheduler))(?:-amd64|-arm64)?[:@]",
+    r"|(?:k8s|google.containers|rancher)[\w./-]*[/-]etcd(?:-amd64|-arm64)?[:@]|/etcd:3\.\d+\.\d+-\d\b",
+    r"|[/-]etcd[:@].*kube-system|kube-system.*[/-]etcd[:@]",
+);
+/// cAdvisor tries every runtime that it knows.
+const OTHER_RUNTIMES: &str = "container factory failed|unable to connect to (?:Docker|CRI-O)";
 const SOCKET: &str = r"(?<subject>/(?:var|run)/[\w./-]+\.sock)";
 
 #[rustfmt::skip]
@@ -33,8 +40,11 @@ pub(super) static ROWS: &[Signature] = &[
         "Out of memory: Killed process 2143 (kube-apiserver) total-vm:4410288kB", "Out of memory: Killed process 77 (containerd-shim) total-vm:1kB").with(&[KILLED]),
     row(&OOM_KILL, Harm, HOST, &["oom-kill:"],
         "oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),task=etcd,pid=9,uid=0", "oom-kill:constraint=CONSTRAINT_NONE,cpuset=containerd.service,task=java,pid=9").with(&[KILLED]),
-    row(&OOM_KILL, Harm, HOST, &["killed by the OOM killer", "result 'oom-kill'", "systemd-oomd killed"],
+    row(&OOM_KILL, Harm, HOST, &["killed by the OOM killer", "result 'oom-kill'", "systemd-oomd killed", "due to memory pressure for", "due to memory used"],
         "k3s.service: Failed with result 'oom-kill'.", "mysql.service: Failed with result 'oom-kill'.").with(&[UNIT]),
+    row(&OOM_KILL, Harm, HOST, &["sending SIGKILL to process", "sending SIGTERM to process"],
+        r#"sending SIGKILL to process 21 uid 0 "etcd": badness 900, VmRSS 3000 MiB"#, r#"sending SIGKILL to process 21 uid 0 "java": badness 900, VmRSS 3000 MiB"#)
+        .with(&[r#""(?<who>etcd|kube-apiserver|kube-controller|kube-scheduler|kubelet|k3s)(?:-server)?": (?:badness|oom_score)"#]),
     row(&OOM_KILL, Harm, NODE, &["OOMKilled"],
         r#""Container exited" pod="kube-system/etcd-cp-1" reason="OOMKilled""#, r#""Container exited" pod="shop/etcd-0" reason="OOMKilled""#)
         .with(&[STATIC_POD, SYSTEM_POD]).unless(&[r#"OOMKilled\W+false"#]).info_from(&["kubelet.go", "status_manager.go"]),
@@ -43,21 +53,24 @@ pub(super) static ROWS: &[Signature] = &[
         .with(&["process: (?<who>etcd|kube-apiserver|kube-controller|kube-scheduler)"]).info_from(&["event.go"]),
     row(&OOM_KILL, Fatal, ANY, &["runtime: out of memory", "runtime: cannot allocate memory"], "fatal error: runtime: out of memory", "java: out of memory"),
 
+    row(&SLOW_DISK, Harm, HOST, &["blocked for more than"], "INFO: task etcd:812 blocked for more than 120 seconds.", "INFO: task rsync:812 blocked for more than 120 seconds.")
+        .with(&["task (?<who>etcd):"]).guess(),
     row(&CPU_STARVATION, Harm, HOST, &["soft lockup", "kthread starved", "self-detected stall", "detected stalls on CPU"],
         "watchdog: BUG: soft lockup - CPU#1 stuck for 22s! [ffmpeg:28817]", "rcu: Hierarchical RCU implementation.").naming(r"stuck for (?<took>\d+s)").guess(),
-    row(&CPU_STARVATION, Hint, HOST, &["hrtimer: interrupt took", "RT throttling activated", "hogged CPU"], "hrtimer: interrupt took 48211907 ns", "hpet0: 3 comparators").guess(),
+    row(&CPU_STARVATION, Hint, HOST, &["hrtimer: interrupt took", "RT throttling activated"], "hrtimer: interrupt took 48211907 ns", "hpet0: 3 comparators").guess(),
     row(&CPU_STARVATION, Hint, KUBELET, &["Housekeeping took longer than", "housekeeping took too long", "pleg was last seen active"],
         r#""Housekeeping took longer than expected" err="housekeeping took too long" expected="1s" actual="6.212s""#, "PLEG is not healthy: pleg has yet to be successful")
         .naming(r#"actual="(?<took>[\d.m]+s)"#).harms(Host).guess(),
     row(&CPU_STARVATION, Hint, ETCD, &["failed to send out heartbeat on time", "server is likely overloaded"],
         "leader failed to send out heartbeat on time; took too long, leader is overloaded likely from slow disk", "heartbeat = 100ms").harms(Host).guess(),
 
-    row(&SWAP_ON, Fatal, &[Kubelet, Installer], &["running with swap on is not supported", "[ERROR Swap]"],
+    row(&SWAP_ON, Fatal, INSTALLER, &["[ERROR Swap]"], "[ERROR Swap]: running with swap on is not supported", "[WARNING Swap]: swap is enabled"),
+    row(&SWAP_ON, Fatal, &[Kubelet, Installer], &["running with swap on is not supported"],
         "failed to run Kubelet: running with swap on is not supported, please disable swap!", "[WARNING Swap]: running with swap on is not supported. Please disable swap")
         .unless(&[r"\[WARNING"]),
     row(&CGROUP_DRIVER, Fatal, KUBELET, &["is different from docker cgroup driver"],
         r#"misconfiguration: kubelet cgroup driver: "systemd" is different from docker cgroup driver: "cgroupfs""#, "Flag --cgroup-driver has been deprecated"),
-    row(&CGROUP_DRIVER, Lasting(0, 1), NODE, &["expected cgroupsPath to be of format", "cgroup-parent for systemd cgroup should be a valid slice", "systemd slice as parent", "systemd slice passed"],
+    row(&CGROUP_DRIVER, Lasting(0, 1), NODE, &["expected cgroupsPath to be of format", "cgroup-parent for systemd cgroup should be a valid slice", "slice as parent", "systemd slice passed"],
         r#"runc create failed: expected cgroupsPath to be of format "slice:prefix:name" for systemd cgroups"#, "--cgroups-per-qos enabled, but --cgroup-root was not specified").harms(Runtime),
     row(&SANDBOX_CHURN, Lasting(0, 3), KUBELET, &["SandboxChanged", "Pod sandbox changed"],
         r#""Event occurred" object="kube-system/etcd-cp-1" reason="SandboxChanged""#, r#""Event occurred" object="shop/web-1" reason="SandboxChanged""#)
@@ -75,13 +88,14 @@ pub(super) static ROWS: &[Signature] = &[
         .naming(IMAGE).with(&["calico|flannel|cilium|weave|canal|kindnet|antrea|kube-proxy|coredns|kube-system/(?:etcd|kube-)"]).harms(AddOn),
 
     row(&RUNTIME_DOWN, Lasting(20 * SECOND, 2), &[Kubelet, Installer],
-        &["validate CRI v1 runtime API", "validate CRI v1 image API", "CRI v1 runtime API is not implemented", "unknown service runtime.v1", "container runtime is down", "container runtime is not running", "Cannot connect to the Docker daemon", "failed to get docker version", "[ERROR CRI]", "get remote runtime typed version failed"],
+        &["validate CRI v1 runtime API", "validate CRI v1 image API", "CRI v1 runtime API is not implemented", "unknown service runtime.v1", "container runtime is down", "container runtime is not running", "Cannot connect to the Docker daemon", "failed to get docker version", "[ERROR CRI]", "get remote runtime typed version failed",
+            "unable to determine runtime API version", "failed to get runtime version", "Version from runtime service failed", "Status from runtime service failed", "Container runtime sanity check failed"],
         r#"validate CRI v1 runtime API for endpoint "unix:///run/containerd/containerd.sock": rpc error"#, "container runtime status check may not have completed yet")
-        .naming(SOCKET).unless(&["container factory failed", r"\[WARNING"]).harms(Runtime),
-    row(&RUNTIME_DOWN, Lasting(20 * SECOND, 2), KUBELET, &["dial unix"],
+        .naming(SOCKET).unless(&[OTHER_RUNTIMES, r"\[WARNING"]).harms(Runtime),
+    row(&RUNTIME_DOWN, Lasting(20 * SECOND, 2), KUBELET, &["dial unix", "read unix"],
         "dial unix /run/containerd/containerd.sock: connect: connection refused", "Registration of the crio container factory failed: dial unix /var/run/crio/crio.sock: connect: no such file or directory")
-        .naming(SOCKET).with(&[r"(?:containerd|crio|dockershim|cri-dockerd|docker)\.sock"]).unless(&["container factory failed"]).harms(Runtime),
-    row(&CNI_NOT_READY, Lasting(5 * MINUTE, 2), KUBELET, &["NetworkPluginNotReady", "cni plugin not initialized", "cni config uninitialized", "No CNI configuration file"],
+        .naming(SOCKET).with(&[r"(?:containerd|crio|dockershim|cri-dockerd|docker)\.sock"]).unless(&[OTHER_RUNTIMES]).harms(Runtime),
+    row(&CNI_NOT_READY, Lasting(5 * MINUTE, 2), KUBELET, &["NetworkPluginNotReady", "cni plugin not initialized", "cni config uninitialized", "No CNI configuration file", "no networks found in", "no valid networks found in"],
         "NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized", "Updating runtime config through cri with podcidr").harms(AddOn).routine(),
 
     row(&LIVENESS_KILL, Harm, KUBELET, &["failed liveness probe, will be restarted", "failed startup probe, will be restarted", "is unhealthy, it will be killed and re-created"],
@@ -100,6 +114,6 @@ pub(super) static ROWS: &[Signature] = &[
 
 #[rustfmt::skip]
 const PULL_FAILED: &[&str] = &[
-    "failed to pull image", "failed pulling image", "failed to pull and unpack image", "ErrImagePull", "ImagePullBackOff",
-    "PullImage from image service failed", "Back-off pulling image", "error creating pod sandbox with name",
+    "failed to pull image", "failed pulling image", "failed to pull and unpack image", "ErrImagePull", "ErrImageNeverPull", "ImagePullBackOff",
+    "PullImage from image service failed", "Back-off pulling image", "creating pod sandbox with name",
 ];

@@ -52,6 +52,7 @@ pub(super) static ROWS: &[Signature] = &[
     row(&LIFE, Success(NODE_WORKS), KUBELET, &["just became ready", "NodeReady"], "Fast updating node status as it just became ready", r#""Recording event message for node" event="NodeNotReady""#).info_from(&["kubelet_node_status.go"]),
     row(&LIFE, Success(&["image-pull-failure"]), NODE, &["returns image reference", "Pulled image: ", "Successfully pulled image"], r#"PullImage "registry.k8s.io/pause:3.8" returns image reference "sha256:48""#, r#"PullImage "registry.k8s.io/pause:3.8""#)
         .with(&[r#"image:? \\*"?(?<subject>[\w.:-]+/[\w./:-]*\w)"#]).info_from(&["event.go"]),
+    row(&LIFE, Success(&[]), INSTALLER, &["control-plane has initialized successfully", "master has initialized successfully", "This node has joined the cluster"], "Your Kubernetes control-plane has initialized successfully!", "[init] Using Kubernetes version: v1.30.1"),
     row(&LIFE, Success(&["runtime-down"]), &[Runtime], &["containerd successfully booted"], "containerd successfully booted in 0.03s", "starting containerd"),
 ];
 

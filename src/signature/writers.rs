@@ -7,7 +7,7 @@ pub(crate) const ANYONE: &str = "a process";
 /// A word in a name, the program's usual name, and its layer.
 #[rustfmt::skip]
 const PROGRAMS: &[(&str, &str, Layer)] = &[
-    ("kernel", "the kernel", Host), ("systemd", "systemd", Host), ("talos", "Talos", Host),
+    ("kernel", "the kernel", Host), ("systemd", "systemd", Host), ("talos", "Talos", Host), ("earlyoom", "earlyoom", Host),
     ("containerd", "containerd", Runtime), ("crio", "crio", Runtime), ("docker", "Docker", Runtime),
     ("kubelet", "kubelet", Kubelet), ("kubenswrapper", "kubelet", Kubelet),
     ("etcd", "etcd", Etcd), ("apiserver", "kube-apiserver", Api),

@@ -51,11 +51,14 @@ fn journal(lines: &str) -> String {
 const WORDS: &[(&str, &str)] = &[
     ("API_STARTS", "kube-apiserver I external host was not specified, using 192.0.2.1"),
     ("API_WORKS", "kube-apiserver I all system priority classes are created successfully or already exist."),
+    ("API_DIALS_FAR", "API_DIALS_TO dial tcp 192.0.2.7:2379: i/o timeout"),
+    ("API_DIALS_TO", r#"kube-apiserver W [core] grpc: addrConn.createTransport failed to connect to {Addr: "192.0.2.7:2379"}. Err:"#),
     ("API_DIALS", r#"kube-apiserver W [core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err:"#),
     ("REFUSED", "dial tcp 127.0.0.1:2379: connect: connection refused"),
     ("API_DIES", "kube-apiserver F Error creating leases: error creating storage factory: context deadline exceeded"),
     ("ETCD_STARTS", r#"etcd info starting an etcd server","etcd-version":"3.5.12","name":"a"#),
     ("ETCD_WORKS", "etcd info ready to serve client requests"),
+    ("NO_QUORUM", "etcd warn failed to publish local member to cluster through raft"),
     ("ETCD_STOPS", "etcd info received signal; shutting down"),
     ("KUBELET_STARTS", r#"kubelet I "Kubelet version" kubeletVersion="v1.30.1""#),
     ("NO_CNI", "kubelet E NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized"),
@@ -68,6 +71,20 @@ const WORDS: &[(&str, &str)] = &[
 /// What each log shows, and the ids of its causes.
 #[rustfmt::skip]
 const CASES: &[(&str, &[&str], &str)] = &[
+    ("a start that one error holds up has a cause", &["etcd-unreachable"],
+        "0 API_STARTS\n 5 API_DIALS_FAR\n 15 API_DIALS_FAR\n 25 API_DIALS_FAR"),
+    ("one absent member of several is none", &[],
+        "0 API_STARTS\n 4 API_WORKS\n 5 API_DIALS_FAR\n 15 API_DIALS_FAR\n 25 API_DIALS_FAR"),
+    ("a workload's etcd image is not the cluster's", &[],
+        "0 KUBELET_STARTS\n 5 kubelet E ErrImagePull: image \"quay.io/coreos/etcd:v3\" pod=\"shop/etcd-0\""),
+    ("the control plane's is", &["image-pull-failure"],
+        "0 KUBELET_STARTS\n 5 kubelet E ErrImagePull: image \"quay.io/coreos/etcd:v3\" pod=\"kube-system/etcd-cp-1\""),
+    ("an installer's success clears its earlier attempts", &[],
+        "0 kubeadm - [ERROR Swap]: swap is on\n 0 kubeadm - [ERROR CRI]: no runtime\n 90 kubeadm - Your Kubernetes control-plane has initialized successfully!"),
+    ("an installer's failure is no part of a stop", &["fatal-error"],
+        "0 ETCD_STOPS\n 30 minikube W X Exiting due to K8S_APISERVER_MISSING: never appeared"),
+    ("a leader that never lasts clears nothing", &["etcd-no-quorum"],
+        "0 NO_QUORUM\n 15 NO_QUORUM\n 30 NO_QUORUM\n 40 ETCD_WORKS\n 55 NO_QUORUM\n 70 NO_QUORUM\n 80 ETCD_WORKS"),
     ("a later success clears a failed start", &[], "0 API_STARTS\n 1 PORT_HELD\n 10 API_STARTS\n 14 API_WORKS"),
     ("but not a crash loop", &["port-in-use"], "0 API_STARTS\n 1 PORT_HELD\n 10 API_STARTS\n 11 PORT_HELD\n 30 API_STARTS\n 34 API_WORKS"),
     ("nor a crash of a running program", &["oom-kill"],
@@ -255,6 +272,29 @@ fn any_mixture_of_the_lines_gives_whole_causes_with_no_symptom_among_them() {
                 log.contains(&cause.quote) && !cause.text.contains(['{', '[']),
                 "{cause:?}"
             );
+        }
+    }
+}
+
+#[test]
+fn last_words_are_read_behind_a_viewers_prefix() {
+    for prefix in [
+        "[pod/kube-apiserver-cp-1/kube-apiserver] 2026-03-02T10:00:01.000000Z ",
+        "[pod/kube-apiserver-cp-1/kube-apiserver] ",
+        "2026-03-02T10:00:01.000000Z ",
+        "kube-apiserver-cp-1 kube-apiserver ",
+        "apiserver_1  | ",
+    ] {
+        for (words, id) in [
+            (
+                "Error: open /etc/a.yaml: permission denied",
+                "bad-config-file",
+            ),
+            ("fatal error: concurrent map writes", "fatal-error"),
+        ] {
+            let start = "I0302 10:00:00.000000 1 options.go:221] external host was not specified, using 192.0.2.1";
+            let log = format!("{prefix}{start}\n{prefix}{words}\n");
+            assert_eq!(ids(&Findings::of(&[("saved.log", &log)])), [id], "{log}");
         }
     }
 }

@@ -93,7 +93,9 @@ impl Lives {
             ]
             .contains(&fault);
         let started = || self.find(&line.who, site).and_then(|life| life.started);
+        // An installer that gives up has failed, whatever it stopped on the way.
         names_no_reason
+            && line.harms != Layer::Installer
             && self.all.iter().any(|life| {
                 let stop = life
                     .stop

@@ -187,7 +187,8 @@ impl Evidence {
 
     fn succeed(&mut self, ended: &[&str], line: &Sighting, site: &Site, time: Nanos) {
         // The apiserver's readiness is the end of an installer's wait too.
-        let has_api = ended.contains(&faults::API_UNREACHABLE.id);
+        let is_installed =
+            ended.contains(&faults::API_UNREACHABLE.id) || line.harms == Layer::Installer;
         let is_of_program = line.subject.is_empty();
         if is_of_program {
             self.lives.work(line, site, time);
@@ -209,7 +210,12 @@ impl Evidence {
                 || trail.fault().follows_death
                 || trail.fault() == &faults::SANDBOX_CHURN && trail.lines < 2;
             let is_back = is_of_program && is_own && has_ended_runs;
-            if is_here && (is_named || is_back || has_api && trail.line.harms == Layer::Installer) {
+            if is_here
+                && (is_named
+                    || is_back
+                    || is_installed && trail.line.harms == Layer::Installer
+                    || is_own && line.harms == Layer::Installer)
+            {
                 trail.cleared = Some(time);
             }
         }
@@ -225,8 +231,12 @@ impl Evidence {
     ) -> Option<usize> {
         let is_echo = |trail: &Trail| {
             let is_near = (time - trail.last).abs() <= ONE_DEATH && trail.is_by(&line.who, site);
-            let is_copy =
-                || trail.last == time && trail.site.input != site.input && trail.is_of(line, site);
+            // kind prints kubeadm's output a second time when it fails.
+            let is_reprinted = || line.harms == Layer::Installer && trail.line.quote == line.quote;
+            let is_copy = || {
+                (trail.last == time && trail.site.input != site.input || is_reprinted())
+                    && trail.is_of(line, site)
+            };
             let says_no_more = line.signature.fault.id == faults::FATAL_ERROR.id
                 || line.signature.fault == trail.fault();
             is_near
@@ -245,6 +255,7 @@ impl Evidence {
                 && (time - trail.last).abs() <= PAUSE
                 && (trail.cleared.is_none()
                     || line.is_last_words
+                    || trail.relapses_at(time)
                     || matches!(trail.proof(), Proof::Harm)
                     || line.signature == &inferred::SHORT_LIFE)
         };

@@ -12,6 +12,8 @@ use crate::signature::faults::{self, CLIENT_OVERLOAD, ETCD_UNREACHABLE, FATAL_ER
 const WAKE: Nanos = 2 * MINUTE;
 /// An effect's line may be written this long before its cause's.
 const SLACK: Nanos = 5 * SECOND;
+/// A healthy server works sooner than this after its start.
+const STUCK: Nanos = 15 * SECOND;
 
 pub(super) struct Ranking<'a> {
     evidence: &'a Evidence,
@@ -105,7 +107,9 @@ impl<'a> Ranking<'a> {
                 || self.holds_little_else && (trail.lines >= 2 || !signature.is_guess));
         match signature.proof {
             Proof::Harm => true,
-            Proof::Suspect => is_all_there_is,
+            Proof::Suspect => {
+                is_all_there_is || state == State::Standing && self.holds_up_a_start(trail)
+            }
             Proof::Lasting(least, lines) => {
                 let has_lasted = match state {
                     State::Standing => trail.length() >= least,
@@ -130,6 +134,17 @@ impl<'a> Ranking<'a> {
             Proof::Hint => is_seconded(trail, self.trails),
             _ => false,
         }
+    }
+
+    /// Whether a server has written the lines since it started, and has not been seen to work.
+    fn holds_up_a_start(&self, trail: &Trail) -> bool {
+        let life = self.evidence.lives.find(&trail.line.who, &trail.site);
+        let starting =
+            life.filter(|life| !life.has_worked && matches!(life.layer, Layer::Etcd | Layer::Api));
+        let started = starting.and_then(|life| life.started);
+        started
+            .is_some_and(|started| trail.first - started < MINUTE && trail.last - started >= STUCK)
+            && trail.lines >= 3
     }
 
     /// Gives each trail the one that explains it best. Harm that nothing explains yet makes a

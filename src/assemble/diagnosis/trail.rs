@@ -4,6 +4,7 @@ use crate::model::cause::{Delay, Fault, Proof, Sighting, State};
 use crate::model::origin::Position;
 use crate::model::process::Process;
 use crate::model::time::{MINUTE, Nanos, SECOND};
+use crate::signature::faults::ETCD_NO_QUORUM;
 
 /// A fault still holds after a silence as long as itself, within these bounds.
 const RECENT: (Nanos, Nanos) = (30 * SECOND, 2 * MINUTE);
@@ -31,6 +32,8 @@ pub(super) struct Trail {
     /// Whether a death ended a run that had been working.
     pub has_crashed: bool,
     pub cleared: Option<Nanos>,
+    /// Whether the fault came back right after a success.
+    has_relapsed: bool,
     pub delay: Delay,
 }
 
@@ -77,6 +80,7 @@ impl Trail {
             deaths: 0,
             has_crashed: false,
             cleared: None,
+            has_relapsed: false,
             delay: Delay::default(),
         }
     }
@@ -99,6 +103,15 @@ impl Trail {
         self.line.who == who && self.site.shares_server(site)
     }
 
+    /// Whether a line at `time` shows that a leader did not last. At each start, k3s runs its data
+    /// as a cluster of one for a moment, and that elects itself.
+    pub fn relapses_at(&self, time: Nanos) -> bool {
+        self.fault() == &ETCD_NO_QUORUM
+            && !self.line.signature.is_guess
+            && self.lines >= 3
+            && self.cleared.is_some_and(|cleared| time - cleared <= MINUTE)
+    }
+
     pub fn add(&mut self, line: &Sighting, position: &Position, time: Nanos) {
         if line.is_last_words || line.took > self.line.took {
             (self.line, self.position) = (line.clone(), position.clone());
@@ -106,6 +119,7 @@ impl Trail {
         (self.first, self.last) = (self.first.min(time - line.took), self.last.max(time));
         self.lines = self.lines.saturating_add(1);
         self.deaths = self.deaths.saturating_add(line.is_last_words.into());
+        self.has_relapsed |= self.relapses_at(time);
         self.cleared = None;
         self.delay.add(Delay {
             waits: (line.took > 0).into(),
@@ -135,7 +149,8 @@ impl Trail {
     pub fn state(&self, end: Nanos) -> State {
         let pause = self.length() / Nanos::from(self.lines.max(2) - 1);
         let is_wait = matches!(self.proof(), Proof::Over(_) | Proof::Hint) || self.delay.waits > 0;
-        if self.cleared.is_some() {
+        let has_held = |cleared| !self.has_relapsed || end - cleared > MINUTE;
+        if self.cleared.is_some_and(has_held) {
             State::Cleared
         } else if self.deaths > 0
             || (!is_wait

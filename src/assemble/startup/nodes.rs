@@ -6,6 +6,7 @@ use super::node::OpenNode;
 use crate::model::limits::NODES;
 use crate::model::process::Process;
 use crate::model::startup::LogLine;
+use crate::model::startup::UNNAMED;
 
 #[derive(Default)]
 pub(super) struct Nodes {
@@ -127,7 +128,7 @@ impl Nodes {
             .rsplit('/')
             .next()
             .filter(|name| name.parse::<std::net::IpAddr>().is_ok());
-        let name = own_folder.map_or_else(|| format!("unnamed-{}", index + 1), str::to_owned);
+        let name = own_folder.map_or_else(|| format!("{UNNAMED}{}", index + 1), str::to_owned);
         self.list.push(OpenNode::new(name, line.clone()));
         self.has_host.push(false);
         Some(index)

@@ -4,7 +4,7 @@ use crate::model::cause::{Diagnosis, State, Trouble};
 use crate::signature::faults::SLOW_PULL;
 use crate::summary::causes::{fill, sentence};
 use crate::summary::proto::{Boot, Bootstrap, Summary};
-use crate::summary::units::{count, duration};
+use crate::summary::units::{between, count, duration, moment};
 
 /// A start-up's outcome is what happened, with any harm that came besides.
 pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> String {
@@ -34,23 +34,44 @@ pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> St
     {
         Some("failed") => opening,
         _ if is_only_slow => opening,
+        Some("ready") if is_calm && summary.failed_boot_count() > 0 => {
+            format!("Nothing lasting went wrong. {opening}")
+        }
         Some("ready") if is_calm => format!("Nothing went wrong. {opening}"),
         _ if is_calm => opening,
-        _ => format!("{opening} {}", harm(summary, diagnosis)),
+        _ => format!(
+            "{opening} {}{}",
+            later(summary).unwrap_or_default(),
+            harm(summary, diagnosis)
+        ),
     }
+}
+
+/// Sets the first cause apart from a start-up that was over before it began.
+fn later(summary: &Summary) -> Option<String> {
+    let (startup, cause) = (summary.leading_startup()?, summary.told_causes().first()?);
+    let is_later = !cause.start.is_empty()
+        && between(&startup.start, &cause.start) > startup.duration_ms
+        && (startup.outcome == "ready" || summary.clusters.len() > 1);
+    is_later.then(|| format!("Later, from {}: ", moment(&cause.start)))
 }
 
 fn harm(summary: &Summary, diagnosis: &Diagnosis) -> String {
     let totals = summary.totals.unwrap_or_default();
     let stalled = (totals.stalls > 0).then(|| {
         format!(
-            "{} of {} in all",
+            "{} of {}{}",
             count(totals.stalls, "stall"),
-            duration(totals.stall_ms)
+            duration(totals.stall_ms),
+            if totals.stalls > 1 { " in all" } else { "" }
         )
     });
     let failure = failed_boot(summary).or_else(|| death(diagnosis));
     let first = diagnosis.causes.first().or(diagnosis.unexplained.first());
+    let calm = match summary.failed_boot_count() {
+        0 => "Nothing failed",
+        _ => "Nothing is seen to stay down",
+    };
     match (failure, first, stalled) {
         (Some(failure), ..) => failure,
         (None, Some(cause), Some(stalled))
@@ -70,10 +91,10 @@ fn harm(summary: &Summary, diagnosis: &Diagnosis) -> String {
             )
         }
         (None, None, Some(stalled)) if totals.etcd_traces + totals.etcd_warnings == 0 => {
-            format!("Nothing failed. It would take etcd's log to say what caused {stalled}.")
+            format!("{calm}. It would take etcd's log to say what caused {stalled}.")
         }
         (None, None, Some(stalled)) => {
-            format!("Nothing failed. The logs do not say what caused {stalled}.")
+            format!("{calm}. The logs do not say what caused {stalled}.")
         }
         (None, None, None) => all_is_well(summary, diagnosis),
     }

@@ -2,7 +2,8 @@
 
 use super::finding;
 use crate::model::harmless::shortened;
-use crate::summary::proto::{Cluster, Failure, Finding, Summary};
+use crate::model::startup::UNNAMED;
+use crate::summary::proto::{Cluster, Failure, Finding, Node, Summary};
 use crate::summary::units::{count, duration, moment};
 
 pub(super) const TOPIC: &str = "startup";
@@ -46,10 +47,19 @@ fn outcome(startup: &Cluster, has_all_nodes: bool) -> String {
                 ("dns-running", _) => "DNS was running".to_owned(),
                 ("verdict", _) => "the installer said that it was done".to_owned(),
                 _ if !has_all_nodes => "every node in the logs was Ready".to_owned(),
-                (_, [node]) => format!("node {} was Ready", node.name),
+                (_, [node]) => format!("{} was Ready", called(node)),
                 (_, nodes) => format!("all {} nodes in the logs were Ready", nodes.len()),
             };
-            format!("The start-up took {took}, until {evidence}.")
+            let mut dns =
+                (startup.nodes.iter()).filter_map(|node| startup.offset_of(node, "dns_started"));
+            let is_dns_last = startup.evidence == "nodes-ready"
+                && dns.any(|offset| (offset - startup.waited_ms()).abs() < 1.0);
+            let dns = if is_dns_last {
+                " and DNS was running"
+            } else {
+                ""
+            };
+            format!("The start-up took {took}, until {evidence}{dns}.")
         }
         _ => format!(
             "The logs follow the start-up for {took}, and show neither that it finished nor that it failed."
@@ -59,18 +69,31 @@ fn outcome(startup: &Cluster, has_all_nodes: bool) -> String {
     let unready: Vec<_> = nodes.iter().filter(|one| one.outcome != "ready").collect();
     match unready.as_slice() {
         [] => {}
-        [node] => text += &format!(" No line shows that node {} was Ready.", node.name),
+        [node] => text += &format!(" No line shows that {} was Ready.", called(node)),
         [node, others @ ..] => {
             let others = count(others.len() as u64, "other node");
-            text += &format!(" No line shows that {} and {others} were Ready.", node.name);
+            let name = if node.name.starts_with(UNNAMED) {
+                "one node"
+            } else {
+                &node.name
+            };
+            text += &format!(" No line shows that {name} and {others} were Ready.");
         }
     }
     text
 }
 
+fn called(node: &Node) -> String {
+    if node.name.starts_with(UNNAMED) {
+        "an unnamed node".to_owned()
+    } else {
+        format!("node {}", node.name)
+    }
+}
+
 fn failed(failure: &Failure, gave_up: bool) -> String {
     let who = match failure.node.as_str() {
-        "" => failure.component.clone(),
+        node if node.is_empty() || node.starts_with(UNNAMED) => failure.component.clone(),
         node => format!("{} on {node}", failure.component),
     };
     let how = match failure.attempts {

@@ -50,6 +50,7 @@ pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding
         incidents
             .of_kind(IncidentKind::Exit)
             .filter(is_no_stop)
+            .filter(|row| !is_told(row, diagnosis))
             .map(exit),
     );
     // A stop is worth a sentence where it accounts for errors.
@@ -62,6 +63,14 @@ pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding
         .filter(|stop| has_aftermath && !stop.has_restarted);
     verdict.extend(standing.min_by_key(|stop| stop.time).map(stop));
     verdict
+}
+
+/// Whether the first cause quotes these last words, and counts every exit.
+fn is_told(exits: &IncidentGroup, diagnosis: &Diagnosis) -> bool {
+    let words = exits.example.error.as_deref().zip(diagnosis.causes.first());
+    words.is_some_and(|(words, cause)| {
+        cause.quote.contains(words) && exits.count <= u64::from(cause.root.deaths)
+    })
 }
 
 fn stop(stop: &Stop) -> Finding {
