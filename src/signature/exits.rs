@@ -70,7 +70,7 @@ pub(super) static ROWS: &[Signature] = &[
         .naming(PATH).with(&[r"kubelet/config\.yaml|pki/ca\.crt|kubelet\.conf"]).routine(),
     row(&BAD_CONFIG, LastWords, ANY, BROKEN_FILE,
         "loading audit policy file: open /etc/kubernetes/audit.yaml: no such file or directory", "dial unix /run/a.sock: connect: no such file or directory")
-        .naming(PATH).unless(&[r"\.sock\b|/proc/|/sys/|/dev/|exec: |fork/exec|rpc error|writing"]),
+        .naming(PATH).unless(&[r"\.sock\b|/proc/|/sys/|/dev/|exec: |fork/exec|rpc error|dial tcp|writing"]),
     row(&BAD_CONFIG, Fatal, ANY, &["failed to load TOML", "failed to load kubelet config file", "loading audit policy file", "error while parsing encryption provider"],
         "containerd: failed to load TOML: /etc/containerd/config.toml: (3, 1): parsing error", "loading plugin").naming(r"(?<subject>/[\w./-]+\.(?:toml|yaml|json))"),
     // Old releases print their last words with no level and no prefix.

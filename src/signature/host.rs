@@ -89,12 +89,12 @@ pub(super) static ROWS: &[Signature] = &[
 
     row(&RUNTIME_DOWN, Lasting(20 * SECOND, 2), &[Kubelet, Installer],
         &["validate CRI v1 runtime API", "validate CRI v1 image API", "CRI v1 runtime API is not implemented", "unknown service runtime.v1", "container runtime is down", "container runtime is not running", "Cannot connect to the Docker daemon", "failed to get docker version", "[ERROR CRI]", "get remote runtime typed version failed",
-            "unable to determine runtime API version", "failed to get runtime version", "Version from runtime service failed", "Status from runtime service failed", "Container runtime sanity check failed"],
+            "unable to determine runtime API version", "failed to get runtime version", "Version from runtime service failed", "Container runtime sanity check failed"],
         r#"validate CRI v1 runtime API for endpoint "unix:///run/containerd/containerd.sock": rpc error"#, "container runtime status check may not have completed yet")
         .naming(SOCKET).unless(&[OTHER_RUNTIMES, r"\[WARNING"]).harms(Runtime),
     row(&RUNTIME_DOWN, Lasting(20 * SECOND, 2), KUBELET, &["dial unix", "read unix"],
         "dial unix /run/containerd/containerd.sock: connect: connection refused", "Registration of the crio container factory failed: dial unix /var/run/crio/crio.sock: connect: no such file or directory")
-        .naming(SOCKET).with(&[r"(?:containerd|crio|dockershim|cri-dockerd|docker)\.sock"]).unless(&[OTHER_RUNTIMES]).harms(Runtime),
+        .naming(SOCKET).with(&[r"(?:containerd|crio|dockershim|cri-dockerd|docker)\.sock"]).unless(&[OTHER_RUNTIMES, "use of closed"]).harms(Runtime),
     row(&CNI_NOT_READY, Lasting(5 * MINUTE, 2), KUBELET, &["NetworkPluginNotReady", "cni plugin not initialized", "cni config uninitialized", "No CNI configuration file", "no networks found in", "no valid networks found in"],
         "NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized", "Updating runtime config through cri with podcidr").harms(AddOn).routine(),
 

@@ -38,7 +38,10 @@ pub(super) fn write(
             .map(|text| finding("load", text, None::<&str>)),
     );
     verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()));
-    verdict.extend(trouble::findings(incidents, diagnosis));
+    let failure = summary
+        .leading_startup()
+        .and_then(|one| one.failure.as_ref());
+    verdict.extend(trouble::findings(incidents, diagnosis, failure));
     // Advice on slow requests is for an apiserver that served some.
     let is_moot =
         summary.is_still_wrong() || summary.bootstraps.is_empty() && !diagnosis.stops.is_empty();

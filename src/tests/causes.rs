@@ -85,6 +85,8 @@ const CASES: &[(&str, &[&str], &str)] = &[
         "0 ETCD_STOPS\n 30 minikube W X Exiting due to K8S_APISERVER_MISSING: never appeared"),
     ("a leader that never lasts clears nothing", &["etcd-no-quorum"],
         "0 NO_QUORUM\n 15 NO_QUORUM\n 30 NO_QUORUM\n 40 ETCD_WORKS\n 55 NO_QUORUM\n 70 NO_QUORUM\n 80 ETCD_WORKS"),
+    ("a runtime that has forgotten a container is up", &[],
+        "0 KUBELET_STARTS\n 5 kubelet E ContainerStatus from runtime service failed: not found\n 90 kubelet E ContainerStatus from runtime service failed: not found"),
     ("a later success clears a failed start", &[], "0 API_STARTS\n 1 PORT_HELD\n 10 API_STARTS\n 14 API_WORKS"),
     ("but not a crash loop", &["port-in-use"], "0 API_STARTS\n 1 PORT_HELD\n 10 API_STARTS\n 11 PORT_HELD\n 30 API_STARTS\n 34 API_WORKS"),
     ("nor a crash of a running program", &["oom-kill"],

@@ -138,3 +138,11 @@ fn every_real_start_up_fits_a_screen() {
         }
     }
 }
+
+#[test]
+fn a_failures_last_words_are_said_once_above_the_figures() {
+    let logs = Logs::crash_loop("nocgroup");
+    let shown = show(&[logs.path()], "");
+    let (top, _) = shown.split_once("Start-up at ").unwrap();
+    assert_eq!(top.matches("nocgroup").count(), 1, "{shown}");
+}

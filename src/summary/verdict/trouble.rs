@@ -6,14 +6,18 @@ use crate::model::finding::IncidentKind;
 use crate::model::span::Value;
 use crate::model::time::{Nanos, SECOND};
 use crate::summary::incidents::{Digest, IncidentGroup};
-use crate::summary::proto::Finding;
+use crate::summary::proto::{Failure, Finding};
 use crate::summary::units::{count, duration, milliseconds};
 
 const WEBHOOKS: usize = 3;
 /// A healthy apiserver dials in vain for up to this long, while etcd starts beside it.
 const ETCD_STARTS: Nanos = 3 * SECOND;
 
-pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding> {
+pub(super) fn findings(
+    incidents: &Digest,
+    diagnosis: &Diagnosis,
+    failure: Option<&Failure>,
+) -> Vec<Finding> {
     let stops = &diagnosis.stops;
     let is_more_than_a_moment = |row: &&IncidentGroup| {
         let is_refusal = row.example.error.as_deref() == Some("connection refused");
@@ -50,7 +54,7 @@ pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding
         incidents
             .of_kind(IncidentKind::Exit)
             .filter(is_no_stop)
-            .filter(|row| !is_told(row, diagnosis))
+            .filter(|row| !failure.is_some_and(|failure| is_told(row, failure)))
             .map(exit),
     );
     // A stop is worth a sentence where it accounts for errors.
@@ -65,12 +69,10 @@ pub(super) fn findings(incidents: &Digest, diagnosis: &Diagnosis) -> Vec<Finding
     verdict
 }
 
-/// Whether the first cause quotes these last words, and counts every exit.
-fn is_told(exits: &IncidentGroup, diagnosis: &Diagnosis) -> bool {
-    let words = exits.example.error.as_deref().zip(diagnosis.causes.first());
-    words.is_some_and(|(words, cause)| {
-        cause.quote.contains(words) && exits.count <= u64::from(cause.root.deaths)
-    })
+/// Whether a start-up's failure quotes these last words, and counts every exit.
+fn is_told(exits: &IncidentGroup, failure: &Failure) -> bool {
+    exits.example.error.as_deref() == Some(&failure.error)
+        && exits.count <= u64::from(failure.attempts)
 }
 
 fn stop(stop: &Stop) -> Finding {

@@ -171,6 +171,7 @@ impl Ranking<'_> {
         self.evidence.lives.all.iter().find_map(|life| {
             let is_needed = trail.fault().needs.contains(&life.layer)
                 && life.layer >= Layer::Etcd
+                && trail.line.harms != Layer::Installer
                 && life.who != trail.line.who;
             (life.stop.as_ref())
                 .filter(|stop| is_needed && !stop.has_restarted && stop.time <= trail.last)
