@@ -71,8 +71,7 @@ pub(super) fn findings(
 
 /// Whether a start-up's failure quotes these last words, and counts every exit.
 fn is_told(exits: &IncidentGroup, failure: &Failure) -> bool {
-    exits.example.error.as_deref() == Some(&failure.error)
-        && exits.count <= u64::from(failure.attempts)
+    exits.example.error.as_deref() == Some(&failure.error) && exits.count <= failure.attempts
 }
 
 fn stop(stop: &Stop) -> Finding {
