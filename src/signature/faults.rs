@@ -253,7 +253,7 @@ pub(crate) static ETCD_UNREACHABLE: Fault = fault(
     "{who} could not reach etcd[ at {subject}]",
     "These logs do not say why. etcd's own log would: find it with `crictl ps -a`. If etcd is well, check `--etcd-servers`.",
 )
-.harming("the API had no store")
+.harming("the API could not use etcd")
 .after(BELOW_API, &[])
 .anywhere();
 
@@ -265,7 +265,7 @@ pub(crate) static SLOW_DISK: Fault = fault(
 .harming("requests were held up");
 pub(crate) static SLOW_COMMIT: Fault = Fault {
     harm: "requests were held up",
-    says: "etcd waited for its disk (commits were slow, though no sync reached the 1 s that it logs)",
+    says: "etcd waited for its disk (commits were slow; etcd reports a sync only if it takes over 1 s)",
     effect: "etcd was slow to commit",
     ..fault(SLOW_DISK.id, "", SLOW_DISK.next)
         .after(

@@ -19,6 +19,8 @@ use crate::model::tally::Problem;
 
 /// Shares below this are not worth a clause.
 const LEAST_PERCENT: f64 = 2.0;
+/// A healthy etcd waits this long for raft now and then.
+const BLIP_MS: f64 = 300.0;
 
 pub(super) fn write(
     summary: &Summary,
@@ -37,7 +39,9 @@ pub(super) fn write(
             .load_sentences()
             .map(|text| finding("load", text, None::<&str>)),
     );
-    verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()));
+    let is_blip =
+        totals.etcd_traces <= 1 && (summary.slowest.iter()).all(|one| one.duration_ms < BLIP_MS);
+    verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()).filter(|_| !is_blip));
     let failure = summary
         .leading_startup()
         .and_then(|one| one.failure.as_ref());
@@ -149,7 +153,7 @@ fn time(summary: &Summary) -> Option<Finding> {
             "etcd-commit" => "waiting for etcd's commit",
             "storage" if has_commit => "elsewhere in storage calls",
             "storage" => "in storage calls",
-            "webhook" => "in webhooks, at most",
+            "webhook" => "or less in webhooks",
             "write" => "in writes, admission and storage together",
             "get-wait" => "in GETs waiting to respond",
             "response" => "writing the response",
@@ -231,6 +235,8 @@ fn no_blocks(summary: &Summary, totals: &Totals) -> Option<Finding> {
     let minor = apiserver.and_then(|boot| boot.version.split('.').nth(1)?.parse::<u32>().ok());
     let flags = "Kubernetes 1.31 and later print them only with --v=2 or --vmodule=trace=2";
     let text = match minor {
+        // Beside a start-up, that no request was slow is not worth a sentence.
+        Some(..31) if !summary.clusters.is_empty() => return None,
         Some(31..) => format!(
             "There are no Trace blocks, which does not show that nothing was slow: {flags}."
         ),

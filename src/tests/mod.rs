@@ -1,6 +1,7 @@
 //! Rules tested from log text to findings, without the binary.
 
 mod causes;
+mod causes_manual;
 mod components;
 mod crash_loops;
 mod findings;

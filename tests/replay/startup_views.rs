@@ -35,7 +35,7 @@ fn it_opens_with_the_whole_and_not_with_the_control_plane() {
     let said = sentences(logs.path(), "");
     let whole = "The start-up took 32.9 s, until all 4 nodes in the logs were Ready.";
     assert_eq!(said[0], whole);
-    let longest = "Most of it went to \"start controllers\" on cp-1 (11.0 s, 33%), ";
+    let longest = "Most of the start-up went to \"start controllers\" on cp-1 (11.0 s, 33%), ";
     assert!(said[1].starts_with(longest), "{said:?}");
     assert!(!said[1].contains("not logged"), "{said:?}");
 }

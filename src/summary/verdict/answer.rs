@@ -34,10 +34,11 @@ pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> St
     {
         Some("failed") => opening,
         _ if is_only_slow => opening,
-        Some("ready") if is_calm && summary.failed_boot_count() > 0 => {
-            format!("Nothing lasting went wrong. {opening}")
-        }
-        Some("ready") if is_calm => format!("Nothing went wrong. {opening}"),
+        Some("ready") if is_calm => format!(
+            "{}. {opening}{}",
+            calm(summary),
+            dominant_stage(summary).unwrap_or_default()
+        ),
         _ if is_calm => opening,
         _ => format!(
             "{opening} {}{}",
@@ -45,6 +46,22 @@ pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> St
             harm(summary, diagnosis)
         ),
     }
+}
+
+fn calm(summary: &Summary) -> &'static str {
+    match summary.failed_boot_count() {
+        0 => "Nothing failed",
+        _ => "Nothing is seen to stay down",
+    }
+}
+
+/// A start-up with no failure may still be slow, for one reason.
+fn dominant_stage(summary: &Summary) -> Option<String> {
+    let startup = summary.leading_startup()?;
+    let stages = startup.longest_stages();
+    let (total, whole) = (stages.first()?, startup.waited_ms());
+    let (name, percent) = (&total.longest.name, 100.0 * total.duration_ms / whole);
+    (percent > 50.0).then(|| format!(" \"{name}\" was {percent:.0}% of it."))
 }
 
 /// Sets the first cause apart from a start-up that was over before it began.
@@ -68,10 +85,7 @@ fn harm(summary: &Summary, diagnosis: &Diagnosis) -> String {
     });
     let failure = failed_boot(summary).or_else(|| death(diagnosis));
     let first = diagnosis.causes.first().or(diagnosis.unexplained.first());
-    let calm = match summary.failed_boot_count() {
-        0 => "Nothing failed",
-        _ => "Nothing is seen to stay down",
-    };
+    let calm = calm(summary);
     match (failure, first, stalled) {
         (Some(failure), ..) => failure,
         (None, Some(cause), Some(stalled))

@@ -13,7 +13,7 @@ pub(super) fn findings(summary: &Summary) -> Vec<Finding> {
     let is_dated = summary.bootstraps.len() > 1;
     let mut findings: Vec<_> = told
         .iter()
-        .filter_map(|one| describe(one, is_dated))
+        .filter_map(|one| describe(one, is_dated, !summary.clusters.is_empty()))
         .collect();
     if let Some(next) = summary.bootstraps.iter().find(|one| !told.contains(one)) {
         let more = summary.totals.unwrap_or_default().bootstraps - told.len() as u64;
@@ -39,7 +39,7 @@ pub(super) fn findings(summary: &Summary) -> Vec<Finding> {
     findings
 }
 
-fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
+fn describe(bootstrap: &Bootstrap, is_dated: bool, has_startup: bool) -> Option<Finding> {
     // The boot that decided the outcome: the last to end of those that share it.
     let deciding = bootstrap
         .boots
@@ -85,6 +85,11 @@ fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
     } else {
         String::new()
     };
+    // A start-up's times count from an earlier moment.
+    let ready_by = |ready| match has_startup {
+        true => format!("{} after the control plane began", duration(ready)),
+        false => format!("by {}", duration(ready)),
+    };
     let mut lines = vec![&boot.last_line];
     text += &match (boot.outcome.as_str(), bootstrap.ready_ms) {
         ("failed", _) if failed > 1 => format!(
@@ -105,11 +110,11 @@ fn describe(bootstrap: &Bootstrap, is_dated: bool) -> Option<Finding> {
             "{name}'s start is not in the log; it was ready {took} after its first line there."
         ),
         (_, Some(ready)) if is_dwarfed && has_apiserver => {
-            format!("The API was ready by {}.", duration(ready))
+            format!("The API was ready {}.", ready_by(ready))
         }
         (_, Some(ready)) if !is_alone && has_apiserver => format!(
-            "The API was ready by {}; {name} was last, and took {took}.",
-            duration(ready)
+            "The API was ready {}; {name} was last, and took {took}.",
+            ready_by(ready)
         ),
         (_, Some(ready)) if !is_alone => format!(
             "All of etcd was ready by {}; its last member took {took}.",

@@ -48,6 +48,7 @@ fn outcome(startup: &Cluster, has_all_nodes: bool) -> String {
                 ("verdict", _) => "the installer said that it was done".to_owned(),
                 _ if !has_all_nodes => "every node in the logs was Ready".to_owned(),
                 (_, [node]) => format!("{} was Ready", called(node)),
+                (_, [_, _]) => "both nodes in the logs were Ready".to_owned(),
                 (_, nodes) => format!("all {} nodes in the logs were Ready", nodes.len()),
             };
             let mut dns =
@@ -130,9 +131,9 @@ fn stages(startup: &Cluster) -> Option<Finding> {
         named += total.duration_ms;
     }
     let opening = match clauses.len() {
-        _ if named > 0.5 * whole => "Most of it went to",
-        1 => "Its longest stage was",
-        _ => "Its longest stages were",
+        _ if named > 0.5 * whole => "Most of the start-up went to",
+        1 => "The start-up's longest stage was",
+        _ => "The start-up's longest stages were",
     };
     let unlogged = startup.unlogged_ms();
     let (took, share) = (duration(unlogged), percent(unlogged));
