@@ -86,7 +86,7 @@ impl Gate {
 
     pub(super) fn headline(&self) -> String {
         let until = match self.gated {
-            Gated::Api => "to ready",
+            Gated::Api => "until the API was ready",
             Gated::Nodes => "until all nodes were Ready",
             Gated::Dns => "until DNS was running",
         };

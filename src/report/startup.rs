@@ -16,8 +16,8 @@ const NODES: usize = 4;
 const MILESTONES: [(&str, &str); 7] = [
     ("runtime_ready", "runtime"),
     ("kubelet_started", "kubelet"),
-    ("etcd_container_started", "etcd"),
-    ("apiserver_container_started", "apiserver"),
+    ("etcd_container_started", "etcd pod"),
+    ("apiserver_container_started", "API pod"),
     ("node_registered", "registered"),
     ("node_ready", "Ready"),
     ("dns_started", "DNS"),

@@ -46,3 +46,12 @@ fn a_closed_pipe_is_no_failure() {
     drop(reader);
     run(export(EXAMPLE).args(["--output", "-"]).stdout(writer)).succeeded();
 }
+
+#[test]
+fn the_trace_of_a_start_up_is_named_at_the_end() {
+    let mut command = export("examples/model-written/slow");
+    let done = run(command.args(["--output", "-"])).succeeded();
+    let named = done.stderr.lines().find(|line| line.contains("cluster "));
+    let id = named.unwrap().split(' ').next_back().unwrap();
+    assert!(done.stdout.contains(&format!("\"traceId\":\"{id}\"")));
+}

@@ -29,7 +29,7 @@ pub(super) struct Receipt {
     has_blocks: bool,
 }
 
-/// A bootstrap or settling trace.
+/// A cluster, bootstrap or settling trace.
 struct Landmark {
     kind: String,
     start: Nanos,
@@ -61,7 +61,7 @@ impl Receipt {
         let (start, end) = self.time_range.get_or_insert((span.start, span.end));
         (*start, *end) = (span.start.min(*start), span.end.max(*end));
         if let Some((_, Value::Text(kind))) = span.attributes.first()
-            && matches!(kind.as_ref(), "bootstrap" | "settling")
+            && matches!(kind.as_ref(), "cluster" | "bootstrap" | "settling")
             && self.landmarks.len() < LISTED_TRACES
         {
             let run = span.resource.0.iter().find(|(key, _)| key == RUN_ATTRIBUTE);
