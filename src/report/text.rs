@@ -289,7 +289,7 @@ impl Page<'_> {
                 "inferred" => ("~ ", '░'),
                 _ => ("", '▒'),
             };
-            let remark = match (part.error.as_str(), part.join.as_str()) {
+            let remark = match (part.failure(), part.join.as_str()) {
                 ("", "") => String::new(),
                 ("", join) => format!("{join}, {}", self.line(&part.line)),
                 (error, "") => format!("error: {}", shortened(error, 80)),

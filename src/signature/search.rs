@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::exits::OTHER_LAST_WORDS;
@@ -47,6 +47,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     });
     Table {
         needles: (AhoCorasick::builder().ascii_case_insensitive(true))
+            .kind(Some(AhoCorasickKind::DFA))
             .build(needles)
             .expect("a few hundred needles"),
         owners,

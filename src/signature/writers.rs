@@ -21,7 +21,9 @@ const DISTRIBUTIONS: [&str; 5] = ["k3s", "rke2", "k0s", "kubelite", "localkube"]
 
 /// A program's usual name, and its layer.
 pub(crate) fn layer_of(name: &str) -> Option<(&'static str, Layer)> {
-    let program = PROGRAMS.iter().find(|(word, ..)| name.contains(word));
+    // Nearly every name is the usual one, which is quicker to compare than to search.
+    let usual = PROGRAMS.iter().find(|(_, usual, _)| *usual == name);
+    let program = usual.or_else(|| PROGRAMS.iter().find(|(word, ..)| name.contains(word)));
     let distribution = || DISTRIBUTIONS.into_iter().find(|word| name.contains(word));
     (program.map(|&(_, name, layer)| (name, layer))).or_else(|| Some((distribution()?, Api)))
 }

@@ -68,7 +68,7 @@ pub(crate) fn describe(
             .iter()
             .position(|node| *node == (top, refusal.node))
     {
-        tree.parts[call].error.clone_from(&refusal.error);
+        tree.parts[call].refusal.clone_from(&refusal.error);
     }
     let own = operation.nodes[1..]
         .iter()
@@ -170,5 +170,16 @@ impl Tree<'_> {
             }
         }
         part
+    }
+}
+
+impl proto::Part {
+    /// Its own error, or the webhook's.
+    pub(crate) fn failure(&self) -> &str {
+        if self.refusal.is_empty() {
+            &self.error
+        } else {
+            &self.refusal
+        }
     }
 }

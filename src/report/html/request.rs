@@ -115,7 +115,7 @@ impl Span {
             length: part.duration_ms,
             timing: part.timing,
             etcd: placed.operation.kind.side() == Side::Etcd,
-            error: words::value(&part.error),
+            error: words::value(part.failure()),
             join: part.join,
             attributes: attributes::of_node(&placed.operation, node)
                 .into_iter()
