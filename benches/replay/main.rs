@@ -3,6 +3,7 @@
 
 mod audit;
 mod collector;
+mod forms;
 mod hostile;
 mod inputs;
 #[path = "../support/recording.rs"]
@@ -52,6 +53,7 @@ struct Args {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Throughput,
+    Forms,
     Audit,
     Hostile,
 }
@@ -73,6 +75,9 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     if runs(Part::Throughput) {
         targets::print(&measure_mixes(&args, folder.path())?);
+    }
+    if runs(Part::Forms) {
+        forms::run(args.megabytes, args.runs, folder.path())?;
     }
     if runs(Part::Audit) {
         audit::run(args.megabytes, args.runs, folder.path())?;

@@ -109,13 +109,13 @@ impl Span {
             (words::name(key), value)
         };
         Span {
+            error: words::value(part.failure()),
             name: words::name(&part.name),
             depth: part.depth,
             offset: part.offset_ms,
             length: part.duration_ms,
             timing: part.timing,
             etcd: placed.operation.kind.side() == Side::Etcd,
-            error: words::value(part.failure()),
             join: part.join,
             attributes: attributes::of_node(&placed.operation, node)
                 .into_iter()
