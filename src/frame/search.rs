@@ -12,7 +12,7 @@ use super::json::{self, Object};
 const DEPTH: usize = 12;
 
 /// An object with one of these only quotes a log: a pod's status, an event, or a span.
-pub(crate) const QUOTING_KEYS: [&str; 9] = [
+pub(crate) const QUOTING_KEYS: [&str; 10] = [
     "auditID",
     "AuditId",
     "protoPayload",
@@ -22,6 +22,7 @@ pub(crate) const QUOTING_KEYS: [&str; 9] = [
     "lastState",
     "terminated",
     "resourceSpans",
+    "format_version",
 ];
 
 /// Its message is the strings and envelopes in `object` that hold a record, one a line.

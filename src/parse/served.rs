@@ -155,6 +155,21 @@ impl Parsing<'_> {
     }
 }
 
+/// A client may ask for `https://user:password@host/api` in place of `/api`.
+fn without_authority(uri: Cow<'_, str>) -> Cow<'_, str> {
+    if uri.starts_with('/') {
+        return uri;
+    }
+    match uri.split_once("://") {
+        Some((_, rest)) => rest
+            .find('/')
+            .map_or("/", |at| &rest[at..])
+            .to_owned()
+            .into(),
+        None => uri,
+    }
+}
+
 impl<'a> Served<'a> {
     fn audited(event: &'a AuditEvent<'a>, end: Option<Nanos>) -> Served<'a> {
         // Some releases of 1.34 and 1.35 write no `total`, so the stamps come first.
@@ -170,7 +185,7 @@ impl<'a> Served<'a> {
             source: Source::Audit(event),
             id: event.id(),
             verb: event.verb(),
-            path: event.path(),
+            path: without_authority(event.path()),
             user_agent: event.user_agent(),
             status: event.status(),
             duration: duration.filter(|took| (0..=LONGEST_DURATION).contains(took)),

@@ -7,6 +7,7 @@ pub(crate) mod faults;
 mod host;
 pub(crate) mod inferred;
 pub(crate) mod life;
+mod needles;
 mod row;
 mod search;
 #[cfg(test)]

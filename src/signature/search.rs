@@ -2,10 +2,10 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::exits::OTHER_LAST_WORDS;
+use super::needles::Needles;
 use super::writers::{assumed, layer_of, may_write};
 use crate::model::cause::{Layer, Proof, Sighting, Signature};
 use crate::model::limits::{EXCERPT_BYTES, clip};
@@ -24,7 +24,7 @@ pub(crate) struct Line<'a> {
 }
 
 struct Table {
-    needles: AhoCorasick,
+    needles: Needles,
     /// The row of each needle.
     owners: Vec<usize>,
     rows: Vec<Row>,
@@ -46,10 +46,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         compiled: OnceLock::new(),
     });
     Table {
-        needles: (AhoCorasick::builder().ascii_case_insensitive(true))
-            .kind(Some(AhoCorasickKind::DFA))
-            .build(needles)
-            .expect("a few hundred needles"),
+        needles: Needles::new(needles),
         owners,
         rows: rows.collect(),
     }
@@ -69,15 +66,14 @@ pub(crate) fn is_telling_source(file: &str) -> bool {
 
 /// Whether a search could find anything.
 pub(crate) fn mentions_any(text: &str) -> bool {
-    TABLE.needles.is_match(clip(text))
+    !TABLE.needles.find(clip(text)).is_empty()
 }
 
 pub(crate) fn search(line: &Line<'_>) -> Option<Sighting> {
     let text = clip(line.text).trim();
-    let hits = TABLE.needles.find_overlapping_iter(text);
-    let mut hits: Vec<_> = hits
-        .map(|hit| (TABLE.owners[hit.pattern()], hit.start()))
-        .collect();
+    let mut hits = TABLE.needles.find(text);
+    hits.iter_mut()
+        .for_each(|(needle, _)| *needle = TABLE.owners[*needle]);
     hits.sort_unstable();
     hits.dedup_by_key(|(row, _)| *row);
     let rows = hits.iter().map(|&(row, at)| (&TABLE.rows[row], at));

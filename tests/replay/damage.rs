@@ -253,3 +253,26 @@ fn a_closed_pipe_is_no_failure() {
         assert_eq!(status.code(), Some(0), "{args:?}");
     }
 }
+
+#[test]
+fn a_summary_and_a_report_beside_the_logs_change_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = "F0302 12:00:01.000000       1 server.go:1] write /var/a: no space left on device\n";
+    std::fs::write(folder.path().join("a.log"), log).unwrap();
+    let path = folder.path().to_str().unwrap();
+    let before = summary(&["--year=2026", path], "");
+    let page = run(&["report", "--year=2026", "--output=-", path], "").stdout;
+    let saved = [
+        ("report.html", page),
+        (
+            "summary.json",
+            run(&["--year=2026", "--format=json", path], "").stdout,
+        ),
+        ("indented.json", format!("{before:#}")),
+    ];
+    for (name, text) in saved {
+        assert!(text.contains("no space left"));
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    assert_eq!(summary(&["--year=2026", path], ""), before);
+}

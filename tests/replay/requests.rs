@@ -511,3 +511,13 @@ fn events_that_a_workload_prints_are_not_the_clusters() {
         assert_eq!(summary(&["-"], log)["totals"]["requests"], requests);
     }
 }
+
+#[test]
+fn a_password_in_an_absolute_uri_stays_in_the_log() {
+    let request = Request {
+        path: format!("https://me:{SECRET}@api.example/api/v1/pods"),
+        ..Request::new(1, 0, 1000)
+    };
+    let spans = Spans::of_text(&request.event());
+    assert_eq!(spans.of_kind("request")[0].get("url.path"), "/api/v1/pods");
+}

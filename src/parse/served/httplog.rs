@@ -135,7 +135,7 @@ impl<'a> Httplog<'a> {
             source: Source::Httplog(self),
             id: self.id.as_ref().into(),
             verb,
-            path: path.into(),
+            path: super::without_authority(path.into()),
             user_agent: self.user_agent.as_ref().into(),
             // 0 says that nothing was written.
             status: self.status.parse().ok().filter(|status| *status >= 100),
