@@ -11,7 +11,7 @@ use super::json::{self, Object};
 
 const DEPTH: usize = 12;
 
-/// An object with one of these only quotes a log: a pod's status, an event, or a span.
+/// An object with one of these only quotes a log: a pod's status, an event, a span or a summary.
 pub(crate) const QUOTING_KEYS: [&str; 10] = [
     "auditID",
     "AuditId",

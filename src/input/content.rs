@@ -95,9 +95,7 @@ impl<R: Read> Content<R> {
             _ if head.starts_with(b"LPKSHHRH") => {
                 Kind::Binary("it is a binary journal; pipe `journalctl -o json --file` instead")
             }
-            _ if is_own_output(head) => {
-                Kind::Binary("it is a summary or a report, which only quotes logs")
-            }
+            _ if is_report(head) => Kind::Binary("it is a report, which only quotes logs"),
             // In UTF-16 a control byte may be half of any character.
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Kind::Text,
             _ if is_binary(head) => {
@@ -108,11 +106,10 @@ impl<R: Read> Content<R> {
     }
 }
 
-/// CI jobs save these beside the logs, and their quotes would be read as faults of their own.
-fn is_own_output(head: &[u8]) -> bool {
+/// CI jobs save one beside the logs, and its quotes would be read as faults of their own.
+fn is_report(head: &[u8]) -> bool {
     let generator = br#"<meta name="generator" content="kube-retrace">"#;
-    head.starts_with(br#"{"format_version":"#)
-        || head.starts_with(b"<!DOCTYPE html>") && memchr::memmem::find(head, generator).is_some()
+    head.starts_with(b"<!DOCTYPE html>") && memchr::memmem::find(head, generator).is_some()
 }
 
 /// One in ten random bytes is a control character that text has no use for. NULs say nothing:

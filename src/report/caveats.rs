@@ -22,7 +22,7 @@ pub(crate) fn passed_over(accounts: &Accounts) -> Option<String> {
     let files = accounts.passed_over;
     (files > 0).then(|| {
         format!(
-            "Passed over {}: not text, a summary or report, half written, or a link that leads nowhere.",
+            "Passed over {}: not text, a report, half written, or a link that leads nowhere.",
             count(files, "file")
         )
     })
