@@ -30,6 +30,24 @@ impl Origin {
     }
 }
 
+/// Whether two names are one node's. The journal may give `cp-1.example.com` for the node `cp-1`.
+pub(crate) fn is_same_node(one: &str, other: &str) -> bool {
+    let adds_domain = |long: &str, short| {
+        let domain = long
+            .strip_prefix(short)
+            .and_then(|rest| rest.strip_prefix('.'));
+        domain.is_some_and(|domain| domain.contains(char::is_alphabetic))
+    };
+    one == other || adds_domain(one, other) || adds_domain(other, one)
+}
+
+/// A node's name without its domain. The dots of an address or a version begin none.
+pub(crate) fn without_domain(node: &str) -> &str {
+    let mut dots = node.match_indices('.').map(|(at, _)| at);
+    let domain = dots.find(|at| node[at + 1..].starts_with(char::is_alphabetic));
+    &node[..domain.unwrap_or(node.len())]
+}
+
 /// A line of an input, for messages and citations. It never enters a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -58,6 +76,31 @@ impl fmt::Display for Position {
         match self.preceding {
             0 => write!(f, "{}", self.place),
             preceding => write!(f, "{} (record {})", self.place, u64::from(preceding) + 1),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_domain_is_no_part_of_a_nodes_name_and_a_number_is() {
+        for (one, other, is_same) in [
+            ("cp-1", "cp-1.example.com", true),
+            ("10.0.0.1", "10.0.0.1.nip.io", true),
+            ("cp-1", "cp-10", false),
+            ("10.0.0.1", "10.0.0.2", false),
+            ("node-10.0.0.1", "node-10.0.0.2", false),
+            ("k8s-1.30-control-plane", "k8s-1.30-worker", false),
+        ] {
+            assert_eq!(is_same_node(one, other), is_same, "{other}");
+            assert_eq!(is_same_node(other, one), is_same, "{other}");
+            assert_eq!(
+                without_domain(one) == without_domain(other),
+                is_same,
+                "{other}"
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The process that wrote a record.
 
 use super::component::{Component, Tier};
-use super::origin::Origin;
+use super::origin::{Origin, is_same_node};
 
 /// OpenTelemetry's name for a service that did not say what it is.
 pub(crate) const UNKNOWN_SERVICE: &str = "unknown_service";
@@ -58,15 +58,12 @@ impl Process {
 
     /// Whether the two are known to run on different nodes or in different pods.
     pub fn is_apart_from(&self, other: &Process) -> bool {
-        // The journal may give `cp-1.example.com` for the node `cp-1`.
-        let is_longer = |a: &str, b| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('.'));
         let (own, other) = (&self.origin, &other.origin);
         let nodes = own.node.as_deref().zip(other.node.as_deref());
         // A pod with no container was guessed from a folder's name.
         let pods = (own.pod.as_ref().zip(other.pod.as_ref()))
             .filter(|_| own.container.is_some() && other.container.is_some());
-        nodes.is_some_and(|(a, b)| a != b && !is_longer(a, b) && !is_longer(b, a))
-            || pods.is_some_and(|(a, b)| a != b)
+        nodes.is_some_and(|(a, b)| !is_same_node(a, b)) || pods.is_some_and(|(a, b)| a != b)
     }
 
     /// The 28 of `v1.28.13`.

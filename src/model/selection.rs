@@ -3,6 +3,7 @@
 
 use super::finding::{Burst, PlacedOperation, Relation, Stall, top_of};
 use super::operation::Side;
+use super::origin::is_same_node;
 use super::process::Process;
 use super::request::{client_of, row_name};
 use super::time::Nanos;
@@ -46,17 +47,9 @@ impl Selection {
     }
 
     pub fn has_node(&self, node: Option<&str>) -> bool {
-        // The journal may give `cp-1.example.com` for the node `cp-1`.
-        let adds_domain = |long: &str, short: &str| {
-            let rest = long.strip_prefix(short);
-            let domain = rest.and_then(|rest| rest.strip_prefix('.'));
-            domain.is_some_and(|domain| domain.contains(char::is_alphabetic))
-        };
-        self.node.as_deref().is_none_or(|wanted| {
-            node.is_some_and(|node| {
-                node == wanted || adds_domain(node, wanted) || adds_domain(wanted, node)
-            })
-        })
+        self.node
+            .as_deref()
+            .is_none_or(|wanted| node.is_some_and(|node| is_same_node(node, wanted)))
     }
 
     pub fn has_client(&self, placed: &PlacedOperation) -> bool {

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::node::OpenNode;
 use crate::model::limits::NODES;
+use crate::model::origin::without_domain;
 use crate::model::process::Process;
 use crate::model::startup::LogLine;
 use crate::model::startup::UNNAMED;
@@ -25,16 +26,8 @@ pub(super) fn host(process: &Process) -> Option<&str> {
         .origin
         .node
         .as_deref()
-        .map(short_name)
+        .map(without_domain)
         .filter(|host| *host != "localhost")
-}
-
-fn short_name(name: &str) -> &str {
-    let is_address = name.parse::<std::net::IpAddr>().is_ok();
-    name.split('.')
-        .next()
-        .filter(|_| !is_address)
-        .unwrap_or(name)
 }
 
 fn folder(process: &Process) -> &str {
@@ -94,7 +87,7 @@ impl Nodes {
     /// The name that a node registers under is the one in its static pods' names.
     pub fn register(&mut self, index: usize, name: &str) {
         self.by_host
-            .entry(short_name(name).to_owned())
+            .entry(without_domain(name).to_owned())
             .or_insert(index);
     }
 
