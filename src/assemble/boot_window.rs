@@ -12,11 +12,11 @@ use crate::model::limits::{BOOTS, MARKS};
 use crate::model::marker::Note;
 use crate::model::process::{Process, RunKey};
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::{MINUTE, Nanos, SECOND};
+use crate::model::time::{LONGEST_BACK_OFF, MINUTE, Nanos, SECOND};
 
 const SETTLING: Nanos = 10 * MINUTE;
-/// The kubelet's longest pause in a crash loop, and the time it then takes to start the container.
-const RETRY_AFTER_FAILURE: Nanos = 5 * MINUTE + 30 * SECOND;
+/// The kubelet then takes a moment to start the container.
+const RETRY_AFTER_FAILURE: Nanos = LONGEST_BACK_OFF + 30 * SECOND;
 const FOLLOWS_ON: Nanos = MINUTE;
 
 struct OpenWindow {

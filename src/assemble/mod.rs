@@ -42,8 +42,6 @@ pub(crate) struct Assembler {
     incidents: Incidents,
     windows: BootWindows,
     startups: Startups,
-    /// Whether a start-up needed the last note.
-    has_taken_note: bool,
     evidence: Evidence,
     now: Nanos,
 }
@@ -61,7 +59,6 @@ impl Default for Assembler {
             incidents: Incidents::default(),
             windows: BootWindows::default(),
             startups: Startups::default(),
-            has_taken_note: false,
             evidence: Evidence::default(),
             now: 0,
         }
@@ -69,26 +66,38 @@ impl Default for Assembler {
 }
 
 impl Assembler {
-    pub fn push(&mut self, mut event: Event, observer: &mut impl Observer, tally: &mut Tally) {
+    /// Returns whether the event is a note that a start-up needed.
+    pub fn push(
+        &mut self,
+        mut event: Event,
+        observer: &mut impl Observer,
+        tally: &mut Tally,
+    ) -> bool {
         if let Content::Load(load) = &mut event.content {
             self.evidence.count(load, event.logged);
         }
         if let Content::Load(load) = &event.content {
             // Time stands still, as it does in a follower, which counts no load.
-            return observer.served(&event, load);
+            observer.served(&event, load);
+            return false;
         }
         self.evidence.reach(&event, tally);
         if let Content::Sighting(line) = &event.content {
-            return self.evidence.sight(&event, line);
+            self.evidence.sight(&event, line);
+            return false;
         } else if self.duplicates.is_copy(&mut event) {
-            return tally.count_copy();
+            tally.count_copy();
+            return false;
         }
         let is_own = event.process.membership == Membership::Cluster;
         if event.logged < self.now - LATE {
             match &event.content {
-                Content::Heartbeat | Content::Load(_) | Content::Sighting(_) => return,
+                Content::Heartbeat | Content::Load(_) | Content::Sighting(_) => return false,
                 _ if is_own => self.step_back(&event, observer, tally),
-                Content::Note(note) if note.is(&BEGIN) => return self.late_start = Some(event),
+                Content::Note(note) if note.is(&BEGIN) => {
+                    self.late_start = Some(event);
+                    return false;
+                }
                 Content::Note(_) | Content::Operation(_) => {}
             }
         }
@@ -98,13 +107,13 @@ impl Assembler {
             self.startups.extend_to(&event);
         }
         match event.content {
-            Content::Heartbeat | Content::Load(_) | Content::Sighting(_) => {}
+            Content::Heartbeat | Content::Load(_) | Content::Sighting(_) => false,
             Content::Note(ref note) => {
                 observer.noted(&event, note);
-                self.has_taken_note = is_own && self.startups.note(&event, note, tally);
+                let is_needed = is_own && self.startups.note(&event, note, tally);
                 self.evidence.note(&event, note);
                 if note.marker.signal.is_some() {
-                    return;
+                    return is_needed;
                 }
                 let is_in_boot = self.boots.note(&event, note, tally);
                 if self.report_boots(observer) {
@@ -122,6 +131,7 @@ impl Assembler {
                     is_settling,
                 };
                 self.incidents.note(&event, note, moment, tally);
+                is_needed
             }
             Content::Operation(operation) => {
                 let placed = PlacedOperation {
@@ -145,6 +155,7 @@ impl Assembler {
                     self.unrelated
                         .push(placed, false, &mut self.evidence, observer, tally);
                 }
+                false
             }
         }
     }

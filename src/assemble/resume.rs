@@ -89,13 +89,13 @@ impl Resumable {
 
     pub fn push(&mut self, event: Event, observer: &mut impl Observer, tally: &mut Tally) {
         let Content::Note(note) = &event.content else {
-            return self.assembler.push(event, observer, tally);
+            self.assembler.push(event, observer, tally);
+            return;
         };
         let run = event.process.key;
         let mattered = self.assembler.boots.follows(run) || self.assembler.windows.wants(note);
-        self.assembler.has_taken_note = false;
-        self.assembler.push(event.clone(), observer, tally);
-        if mattered || self.assembler.boots.follows(run) || self.assembler.has_taken_note {
+        let is_in_startup = self.assembler.push(event.clone(), observer, tally);
+        if mattered || self.assembler.boots.follows(run) || is_in_startup {
             self.remember(event, tally);
         }
     }

@@ -14,6 +14,8 @@ pub(crate) const DAY: Nanos = 24 * HOUR;
 /// No operation lasts this long. With `YEARS`, it keeps every sum of times far from overflow.
 pub(crate) const LONGEST_DURATION: Nanos = 365 * DAY;
 pub(crate) const YEARS: std::ops::RangeInclusive<i16> = 1973..=2200;
+/// The kubelet's longest pause between two starts of a container that keeps failing.
+pub(crate) const LONGEST_BACK_OFF: Nanos = 5 * MINUTE;
 /// The start of 2014.
 pub(crate) const KUBERNETES_BEGAN: Nanos = 1_388_534_400_000_000_000;
 
@@ -122,6 +124,12 @@ impl Stamp {
 /// Every `i64` of nanoseconds is in jiff's range.
 pub(crate) fn timestamp(time: Nanos) -> jiff::Timestamp {
     jiff::Timestamp::from_nanosecond(time.into()).unwrap_or_default()
+}
+
+/// A length of time as Go prints it, such as `1h2m3.4s`, unless it is absurd.
+pub(crate) fn go_duration(text: &str) -> Option<Nanos> {
+    let nanos = text.parse::<jiff::SignedDuration>().ok()?.as_nanos();
+    (nanos.abs() <= LONGEST_DURATION.into()).then_some(nanos as Nanos)
 }
 
 /// The time that at least one of the intervals covers.

@@ -1,20 +1,14 @@
 //! Lengths of time as Go prints them.
 
 use crate::frame::stamps;
-use crate::model::time::{LONGEST_DURATION, MILLISECOND, Nanos, SECOND};
+use crate::model::time::{LONGEST_DURATION, MILLISECOND, Nanos, SECOND, go_duration};
 
 /// Such as `1h2m3.4s` or `412.5µs`.
 pub(super) fn duration(text: &str) -> Option<Nanos> {
-    let in_any_form = || {
-        let parsed = text.parse::<jiff::SignedDuration>().ok();
-        parsed
-            .or_else(|| garbled_microseconds(text))?
-            .as_nanos()
-            .try_into()
-            .ok()
-    };
-    let nanos = plain_duration(text.as_bytes()).or_else(in_any_form)?;
-    (nanos.checked_abs()? <= LONGEST_DURATION).then_some(nanos)
+    plain_duration(text.as_bytes())
+        .filter(|nanos| *nanos <= LONGEST_DURATION)
+        .or_else(|| go_duration(text))
+        .or_else(|| garbled_microseconds(text))
 }
 
 /// The forms that stand on nearly every line, `1334ms` and `1.335701327s`, read by hand for speed.
@@ -36,10 +30,10 @@ fn plain_duration(text: &[u8]) -> Option<Nanos> {
 }
 
 /// A wrong code page turns `µ` into other characters, and no other unit has any beyond ASCII.
-fn garbled_microseconds(text: &str) -> Option<jiff::SignedDuration> {
+fn garbled_microseconds(text: &str) -> Option<Nanos> {
     let unit = text.strip_suffix('s')?;
     let number = unit.trim_end_matches(|c: char| !c.is_ascii());
-    (number.len() < unit.len()).then(|| format!("{number}us").parse().ok())?
+    (number.len() < unit.len()).then(|| go_duration(&format!("{number}us")))?
 }
 
 /// A duration that is not negative.

@@ -9,7 +9,7 @@ use super::needles::Needles;
 use super::writers::{assumed, layer_of, may_write};
 use crate::model::cause::{Layer, Proof, Sighting, Signature};
 use crate::model::limits::{EXCERPT_BYTES, clip};
-use crate::model::time::{LONGEST_DURATION, Nanos};
+use crate::model::time::go_duration;
 
 /// A line to search.
 pub(crate) struct Line<'a> {
@@ -105,18 +105,11 @@ pub(crate) fn search(line: &Line<'_>) -> Option<Sighting> {
         who: who.to_owned(),
         harms: signature.harms.unwrap_or(layer),
         subject: subject.unwrap_or_default().to_owned(),
-        took: took.and_then(length).unwrap_or(0),
+        took: took.and_then(go_duration).unwrap_or(0),
         is_last_words: is_fatal,
         quote: quote[..quote.floor_char_boundary(EXCERPT_BYTES)].to_owned(),
         focus: at - skipped,
     })
-}
-
-fn length(text: &str) -> Option<Nanos> {
-    let nanos = text.parse::<jiff::SignedDuration>().ok()?.as_nanos();
-    Nanos::try_from(nanos)
-        .ok()
-        .filter(|nanos| *nanos <= LONGEST_DURATION)
 }
 
 impl Row {

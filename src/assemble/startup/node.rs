@@ -11,12 +11,10 @@ use crate::model::limits::NODE_PARTS;
 use crate::model::marker::Note;
 use crate::model::signal::{Activity, Life, NodeMilestone, Rank, Scope, Signal, Verdict};
 use crate::model::startup::{Failure, LogLine, Work};
-use crate::model::time::{MINUTE, Nanos};
+use crate::model::time::{LONGEST_BACK_OFF, MINUTE, Nanos};
 
 /// A server's container that has been started this often is in a crash loop.
 const CONTAINER_LOOP: u64 = 3;
-/// The kubelet's longest pause in a crash loop, and a little more.
-const BACK_OFF: Nanos = 6 * MINUTE;
 /// After a longer silence, a failed try begins new work.
 const RETRY_PAUSE: Nanos = 3 * MINUTE;
 
@@ -378,7 +376,7 @@ impl OpenNode {
                     }
                     None if open.starts >= CONTAINER_LOOP
                         && self.is_unregistered()
-                        && now - last.time < BACK_OFF =>
+                        && now - last.time < LONGEST_BACK_OFF + MINUTE =>
                     {
                         (last, "its container was started again and again".to_owned())
                     }
