@@ -62,7 +62,7 @@ impl CheckpointFile {
         }
         let checkpoint = file
             .filter(|file| blake3::hash(&file.content) == *file.checksum)
-            .and_then(|file| proto::Checkpoint::decode(file.content.as_slice()).ok());
+            .and_then(|file| decode(&file.content));
         if checkpoint.is_none() {
             let aside = self.sibling("damaged");
             match fs::rename(&self.path, &aside) {
@@ -125,6 +125,11 @@ impl CheckpointFile {
     fn error(&self, cause: io::Error) -> CheckpointError {
         CheckpointError::Io(self.path.clone(), cause)
     }
+}
+
+/// What a file holds behind its checksum.
+pub(crate) fn decode(content: &[u8]) -> Option<proto::Checkpoint> {
+    proto::Checkpoint::decode(content).ok()
 }
 
 fn is_disk_full(cause: &io::Error) -> bool {

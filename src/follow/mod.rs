@@ -6,6 +6,8 @@
 
 mod accounts;
 mod bookmarks;
+#[cfg(any(test, fuzzing))]
+mod catch_up;
 mod causes;
 mod clock;
 mod discovery;
@@ -34,6 +36,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use catch_up::catch_up;
 use clock::nanos;
 use merge::{HOLD, Merge};
 pub(crate) use pipe::is_pipe;

@@ -92,7 +92,10 @@ pub(crate) struct Signature {
     /// The source files in which klog writes it as information. Other such lines are not searched.
     pub info_from: &'static [&'static str],
     /// A line that matches. For a sign that no words state, what the manual says of it.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the table test runs it"))]
+    #[cfg_attr(
+        not(any(test, fuzzing)),
+        expect(dead_code, reason = "the table test runs it")
+    )]
     pub sample: &'static str,
     #[cfg_attr(not(test), expect(dead_code, reason = "the table test runs it"))]
     pub near_miss: &'static str,

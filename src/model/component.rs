@@ -90,7 +90,10 @@ pub(crate) struct Line {
     /// Whether a process that was told to stop writes it too, and then means nothing by it.
     pub is_part_of_stop: bool,
     /// A message that it matches. For zap, the record from the value of `msg` on.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the table test runs it"))]
+    #[cfg_attr(
+        not(any(test, fuzzing)),
+        expect(dead_code, reason = "the table test runs it")
+    )]
     pub sample: &'static str,
 }
 
