@@ -5,17 +5,32 @@
 //! paragraphs, each given by its number or by how it begins.
 //!
 //! `KUBE_RETRACE_WRITE_MANUAL=1 cargo test --test manual` rewrites the outputs.
+//!
+//! `KUBE_RETRACE_PACKAGE` names an unpacked package, with the command installed in its `bin`. Its
+//! pages, examples and command are then tested in place of the checkout's.
 
 #![cfg(all(unix, feature = "cli"))]
 
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use regex::{Captures, Regex};
 
 const PAGES: [&str; 2] = ["README.md", "docs/guide.md"];
-const BINARY: &str = env!("CARGO_BIN_EXE_kube-retrace");
+
+fn package() -> Option<PathBuf> {
+    std::env::var_os("KUBE_RETRACE_PACKAGE").map(|folder| fs::canonicalize(folder).unwrap())
+}
+
+fn source(path: &str) -> PathBuf {
+    package().unwrap_or_default().join(path)
+}
+
+fn binary() -> PathBuf {
+    let installed = package().map(|folder| folder.join("bin/kube-retrace"));
+    installed.unwrap_or_else(|| env!("CARGO_BIN_EXE_kube-retrace").into())
+}
 
 /// A shell in a scratch folder that has the examples, with the built command on its `PATH`.
 struct Terminal {
@@ -26,7 +41,7 @@ struct Terminal {
 impl Terminal {
     fn new() -> Terminal {
         let folder = tempfile::tempdir().unwrap();
-        let examples = fs::canonicalize("examples").unwrap();
+        let examples = fs::canonicalize(source("examples")).unwrap();
         std::os::unix::fs::symlink(examples, folder.path().join("examples")).unwrap();
         Terminal {
             folder,
@@ -41,7 +56,7 @@ impl Terminal {
             .arg(format!("exec 2>&1; (exit {}); {command}", self.last_status))
             .current_dir(self.folder.path())
             .env_clear()
-            .env("PATH", Path::new(BINARY).parent().unwrap())
+            .env("PATH", binary().parent().unwrap())
             .stdin(Stdio::null())
             .output()
             .unwrap();
@@ -95,7 +110,7 @@ fn the_pages_show_what_their_commands_print() {
     let blocks = Regex::new(r"(?s)((?:<!-- paragraphs: ([^\n]*) -->\n)?```console\n)(.*?)```");
     let blocks = blocks.unwrap();
     for page in PAGES.into_iter().chain(["docs/ci.md"]) {
-        let shown = fs::read_to_string(page).unwrap();
+        let shown = fs::read_to_string(source(page)).unwrap();
         assert!(blocks.is_match(&shown), "{page} shows no output");
         let mut terminal = Terminal::new();
         let printed = blocks.replace_all(&shown, |found: &Captures| {
@@ -103,7 +118,7 @@ fn the_pages_show_what_their_commands_print() {
             format!("{}{}```", &found[1], terminal.replay(&found[3], paragraphs))
         });
         if std::env::var_os("KUBE_RETRACE_WRITE_MANUAL").is_some() {
-            fs::write(page, printed.as_ref()).unwrap();
+            fs::write(source(page), printed.as_ref()).unwrap();
             continue;
         }
         for (number, (shown, printed)) in (1..).zip(shown.lines().zip(printed.lines())) {
@@ -122,13 +137,13 @@ fn the_other_commands_have_flags_that_exist() {
     let commands =
         Regex::new(r"(?m)(?:^ *|`|&& |\| |sudo |run: )kube-retrace ([^`#>|\n]+)").unwrap();
     let status = |arguments: &str| {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.env_clear().args(arguments.split_whitespace());
         command.arg("--help").output().unwrap().status.code()
     };
     assert_eq!(status("compare a b --no-such-flag"), Some(2));
     for page in PAGES {
-        let text = fs::read_to_string(page).unwrap();
+        let text = fs::read_to_string(source(page)).unwrap();
         assert!(commands.is_match(&text), "{page} has no command");
         for found in commands.captures_iter(&text) {
             assert_eq!(status(&found[1]), Some(0), "{page}: {}", &found[0]);
