@@ -79,6 +79,7 @@ impl Pipeline {
             tally,
         });
         self.parser.flush(tally);
+        self.parser.records.shrink_to_fit();
     }
 
     /// Records that wait for `settle`.

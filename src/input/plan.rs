@@ -85,9 +85,10 @@ pub(crate) fn plan_with_readers(
             _ => {
                 let mut log = Log {
                     origin: described.origin,
-                    runs: BTreeMap::new(),
+                    runs: Vec::new(),
                 };
                 log.insert(run, age, segment);
+                namesakes.reserve_exact(1);
                 namesakes.push(log);
             }
         }
@@ -96,7 +97,7 @@ pub(crate) fn plan_with_readers(
     for described in empty.iter().map(|path| describe(path)) {
         let namesakes = logs.get_mut(&(described.rank, described.log));
         if let Some(log) = namesakes.and_then(|namesakes| namesakes.first_mut()) {
-            log.runs.entry(described.run).or_default();
+            log.files_of(described.run);
         }
     }
     let sources = logs.into_values().flatten().map(Log::into_source).collect();
@@ -109,16 +110,31 @@ pub(crate) fn plan_with_readers(
 
 struct Log {
     origin: Origin,
-    runs: BTreeMap<ContainerRun, BTreeMap<Age, Segment>>,
+    /// Both lists are sorted. A bundle has thousands of logs of one file, and a map for each is large.
+    runs: Vec<(ContainerRun, Vec<(Age, Segment)>)>,
 }
 
 impl Log {
     fn rival(&self, run: &ContainerRun, age: &Age) -> Option<&Segment> {
-        self.runs.get(run)?.get(age)
+        let (_, files) = &self.runs[place_of(&self.runs, run).ok()?];
+        Some(&files[place_of(files, age).ok()?].1)
     }
 
+    fn files_of(&mut self, run: ContainerRun) -> &mut Vec<(Age, Segment)> {
+        let place = place_of(&self.runs, &run).unwrap_or_else(|place| {
+            self.runs.reserve_exact(1);
+            self.runs.insert(place, (run, Vec::new()));
+            place
+        });
+        &mut self.runs[place].1
+    }
+
+    /// It has no rival.
     fn insert(&mut self, run: ContainerRun, age: Age, segment: Segment) {
-        self.runs.entry(run).or_default().insert(age, segment);
+        let files = self.files_of(run);
+        let (Ok(place) | Err(place)) = place_of(files, &age);
+        files.reserve_exact(1);
+        files.insert(place, (age, segment));
     }
 
     /// The first file after each jump in the kubelet's restart count, as from `0.log` to `2.log`.
@@ -128,11 +144,7 @@ impl Log {
             if let ContainerRun::Counted(count) = *run {
                 has_gap |= last.replace(count).is_some_and(|last| count - last > 1);
             }
-            if let Some(first) = parts
-                .values()
-                .next()
-                .filter(|_| std::mem::take(&mut has_gap))
-            {
+            if let Some((_, first)) = parts.first().filter(|_| std::mem::take(&mut has_gap)) {
                 files.push(first.label.name.clone());
             }
         }
@@ -141,15 +153,15 @@ impl Log {
 
     fn into_source(mut self) -> Source {
         let after_missing_runs = self.after_missing_runs();
-        self.runs.retain(|_, parts| !parts.is_empty());
+        self.runs.retain(|(_, parts)| !parts.is_empty());
         let all_counted = self
             .runs
-            .keys()
-            .all(|run| matches!(run, ContainerRun::Counted(_)));
+            .iter()
+            .all(|(run, _)| matches!(run, ContainerRun::Counted(_)));
         let mut runs: Vec<Vec<Segment>> = self
             .runs
-            .into_values()
-            .map(|parts| {
+            .into_iter()
+            .map(|(_, parts)| {
                 let parts = parts.into_iter();
                 rotation::in_written_order(parts.map(|(age, part)| (age, part.head.starts, part)))
             })
@@ -160,6 +172,10 @@ impl Log {
         }
         Source::new(self.origin, runs, after_missing_runs)
     }
+}
+
+fn place_of<K: Ord, V>(sorted: &[(K, V)], key: &K) -> Result<usize, usize> {
+    sorted.binary_search_by(|(own, _)| own.cmp(key))
 }
 
 #[cfg(test)]
