@@ -66,7 +66,14 @@ pub(crate) fn servers() -> impl Iterator<Item = &'static Component> {
 
 /// `unit` is a name or a description: `kubelet.service - kubelet: The Kubernetes Node Agent`.
 pub(crate) fn of_unit(unit: &str) -> Option<&'static Component> {
-    find(|one| one.units.iter().any(|name| unit.starts_with(name)))
+    find(|one| one.units.iter().any(|name| begins_with(unit, name)))
+}
+
+/// `starts_with` for a search through a table. One byte rules out most rows, without a call.
+#[inline]
+pub(crate) fn begins_with(text: &str, prefix: &str) -> bool {
+    let last = prefix.len().wrapping_sub(1);
+    text.as_bytes().get(last) == prefix.as_bytes().last() && text.starts_with(prefix)
 }
 
 /// The names of those whose boots make up a `bootstrap`.

@@ -9,6 +9,10 @@ use crate::model::time::{Stamp, Yearless};
 
 /// The longest source file name that a klog header is looked for behind.
 const FILE_NAME_BYTES: usize = 128;
+/// Patterns that every CRI tag, and the head of each of etcd's text records, holds. Each begins with
+/// a few fixed bytes, which keeps a search for them quick.
+pub(super) const CRI_SIGN: &str = " std(?:out|err) [FP]";
+pub(super) const ETCD_SIGN: &str = r" \| |\.go:.\d*\s|raft..../";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KlogHeader<'a> {
@@ -54,8 +58,7 @@ pub(super) fn next(text: &str, from: usize) -> Option<Anchor<'_>> {
                 let start = before.strip_suffix(b"Trace[")?.len();
                 (start, at + 2, Kind::Trace(number))
             }
-            // minikube relays other programs' lines, and its own header is then only a prefix.
-            (_, Some(b' ')) if matches!(bytes[at + 2..], [b'!' | b'>', b' ', ..]) => return None,
+            (_, Some(b' ')) if is_relayed(&bytes[at + 2..]) => return None,
             (_, Some(b' ') | None) => {
                 let (start, header) = klog_header(&rest[..at])?;
                 (start, (at + 2).min(bytes.len()), Kind::Klog(header))
@@ -94,6 +97,33 @@ fn trailing_number(bytes: &[u8]) -> Option<(&[u8], i64)> {
         (number, scale, before) = (number + i64::from(digit - b'0') * scale, scale * 10, front);
     }
     (scale > 1).then_some((before, number))
+}
+
+/// The source file and the message in `file.go:56] message`, if the file has an ordinary name.
+#[inline]
+pub(super) fn source(text: &str) -> Option<(&str, &str)> {
+    static IN_NAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    let bytes = text.as_bytes();
+    let name = bytes.iter().position(|byte| !IN_NAME[usize::from(*byte)])?;
+    let line = bytes[name..].strip_prefix(b":")?;
+    let digits = line.iter().position(|byte| !byte.is_ascii_digit())?;
+    let message = line[digits..].strip_prefix(b"] ")?;
+    let is_usual = name < FILE_NAME_BYTES && (1..=stamps::MOST_DIGITS).contains(&digits);
+    (is_usual && !is_relayed(message))
+        .then(|| (&text[..name], &text[bytes.len() - message.len()..]))
+}
+
+/// minikube relays other programs' lines, and its own header is then only a prefix.
+fn is_relayed(message: &[u8]) -> bool {
+    matches!(message, [b'!' | b'>', b' ', ..])
 }
 
 /// `I0102 15:04:05.000000    1234 file.go:56`, at the end of `text`.
@@ -209,13 +239,9 @@ pub(super) fn cri_tags(text: &str) -> impl Iterator<Item = CriTag<'_>> {
             _ => return None,
         };
         let date_length = "2006-01-02".len();
-        let time_length = bytes[..at]
-            .iter()
-            .rev()
-            .take(32)
-            .position(|byte| *byte == b'T')?
-            + 1;
-        let start = (at - time_length).checked_sub(date_length)?;
+        let nearest = at.saturating_sub(32);
+        let time = nearest + memchr::memrchr(b'T', &bytes[nearest..at])?;
+        let start = time.checked_sub(date_length)?;
         let stamp = text.get(start..at).filter(|_| bytes[start + 4] == b'-')?;
         Some(CriTag {
             start,

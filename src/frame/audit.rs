@@ -10,11 +10,11 @@ use std::borrow::Cow;
 use serde_json::value::RawValue;
 
 pub(super) use self::compact::HEAD;
-pub(super) use self::lines::SplitEvent;
+pub(super) use self::lines::{LEGACY_TAG, SIGNS, SplitEvent};
 pub(crate) use self::lines::{indent, mention};
 use super::json::{self, Object};
 use super::stamps;
-use crate::model::time::{Nanos, Wall};
+use crate::model::time::{Nanos, Stamp};
 
 const LATENCY: &str = "apiserver.latency.k8s.io/";
 
@@ -218,14 +218,10 @@ fn member(raw: &str, key: &str) -> Option<String> {
     )
 }
 
-/// The apiserver's own form is read by hand, for speed. A stamp with no zone is in UTC.
+/// A stamp with no zone is in UTC.
 fn instant(raw: &str) -> Option<Nanos> {
-    let usual = || {
-        let (date, time) = raw.as_bytes().strip_suffix(b"Z\"")?.split_at_checked(12)?;
-        let part = |digits| stamps::number(&date[digits]);
-        let (year, month, day) = (part(1..5)?, part(6..8)?, part(9..11)?);
-        let time = stamps::time_of_day(time)?;
-        Some(Wall::new(year as i16, month as i8, day as i8, time)?.0)
-    };
-    usual().or_else(|| Some(stamps::dated(&text(raw))?.reading()))
+    let usual = || stamps::rfc3339(raw.as_bytes().strip_prefix(b"\"")?.strip_suffix(b"\"")?);
+    usual()
+        .or_else(|| stamps::dated(&text(raw)))
+        .map(Stamp::reading)
 }

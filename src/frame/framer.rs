@@ -3,12 +3,17 @@
 use super::audit::SplitEvent;
 use super::indented::{Fit, Indented};
 use super::lines::{Lines, Piece};
+use super::plain::split_at_byte;
 use super::screen::{Line, Screen};
 use super::sequence::{Sequence, Sequenced};
+use super::skim::Model;
 use super::unwrapper::{FrameSink, Partial, Unwrapper};
 use super::wrapper::Wrapper;
 use crate::model::origin::{Place, Position};
 use crate::model::tally::Problem;
+
+/// Where skimming finds no run, it is tried again after at most this many lines.
+const LONGEST_PAUSE: usize = 31;
 
 /// The framing state of one log, which outlasts its rotations.
 #[derive(Debug)]
@@ -72,7 +77,10 @@ impl Framer {
 
     pub fn push(&mut self, bytes: &[u8], sink: &mut impl FrameSink) {
         let mut lines = std::mem::take(&mut self.lines);
-        lines.push(bytes, &mut |piece| self.line(piece, sink));
+        lines.push(bytes, &mut |piece| match piece {
+            Piece::Lines(text) => self.whole_lines(text, sink),
+            _ => self.line(piece, sink),
+        });
         self.lines = lines;
     }
 
@@ -102,6 +110,69 @@ impl Framer {
         sequence.release(sink);
     }
 
+    fn whole_lines(&mut self, mut text: &str, sink: &mut impl FrameSink) {
+        let (mut pause, mut to_wait) = (0, 0);
+        while let Some((line, rest)) = split_at_byte(text, b'\n') {
+            let (frames, is_held) = (self.records.sequence.frames, self.screen.wants(line.len()));
+            self.line(whole(line), sink);
+            text = rest;
+            if to_wait > 0 {
+                to_wait -= 1;
+            } else if !is_held
+                && self.records.sequence.frames == frames + 1
+                && let Some(model) = self.model(line, sink)
+            {
+                text = self.skim(&model, line, rest, sink).unwrap_or(rest);
+                let is_skimmed = text.len() < rest.len();
+                pause = if is_skimmed {
+                    0
+                } else {
+                    LONGEST_PAUSE.min(2 * pause + 1)
+                };
+                to_wait = pause;
+            }
+        }
+    }
+
+    /// The line that was just read, if it gave one frame and left nothing open.
+    fn model<'a>(&self, line: &'a str, sink: &impl FrameSink) -> Option<Model<'a>> {
+        let records = &self.records;
+        let footprint = records.sequence.last().filter(|_| {
+            records.partials.is_empty()
+                && records.indented.is_none()
+                && records.split_event.is_none()
+                && sink.may_skim()
+        })?;
+        Model::of(line.trim_end_matches('\r'), footprint)
+    }
+
+    /// Reads the run of quiet lines that follows `first`, if there is one, and returns the rest.
+    fn skim<'a>(
+        &mut self,
+        model: &Model<'_>,
+        first: &'a str,
+        mut text: &'a str,
+        sink: &mut impl FrameSink,
+    ) -> Option<&'a str> {
+        let mut previous = model.quiet(first.trim_end_matches('\r'), sink)?;
+        let (mut last, mut lines) = (None, 0);
+        while let Some((line, rest)) = split_at_byte(text, b'\n')
+            && !self.screen.wants(line.len())
+            && let Some(own) = model.quiet(line.trim_end_matches('\r'), sink)
+            && !(model.has_copies() && own == previous)
+        {
+            (previous, last, lines, text) = (own, Some(line), lines + 1, rest);
+        }
+        let (last, skipped) = (last.filter(|_| lines > 1)?, lines - 1);
+        self.records.sequence.skip();
+        self.place.line += skipped;
+        let before = sink.tally().ignored;
+        self.line(whole(last), sink);
+        let tally = sink.tally();
+        tally.ignored += skipped * (tally.ignored - before);
+        Some(text)
+    }
+
     fn line(&mut self, piece: Piece<'_>, sink: &mut impl FrameSink) {
         let Framer {
             screen,
@@ -129,6 +200,11 @@ impl Framer {
     }
 }
 
+fn whole(text: &str) -> Piece<'_> {
+    let ends_line = true;
+    Piece::Text { text, ends_line }
+}
+
 impl Records {
     fn screen_line(&mut self, line: Line<'_>, sink: &mut impl FrameSink) {
         if line.is_cut {
@@ -146,8 +222,7 @@ impl Records {
         let may_be_indented =
             self.indented.is_some() || matches!(text.as_bytes(), [.., b'{' | b'\r']);
         if !(may_be_indented && self.join_indented(text, place, sink)) {
-            let ends_line = true;
-            self.unwrap(Piece::Text { text, ends_line }, place, sink);
+            self.unwrap(whole(text), place, sink);
         }
     }
 
@@ -182,8 +257,7 @@ impl Records {
 
     fn end_indented(&mut self, place: &Place, sink: &mut impl FrameSink) {
         if let Some(Indented { text, .. }) = &self.indented.take() {
-            let ends_line = true;
-            self.unwrap(Piece::Text { text, ends_line }, place, sink);
+            self.unwrap(whole(text), place, sink);
         }
     }
 }

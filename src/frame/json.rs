@@ -10,7 +10,7 @@ use super::stamps;
 use crate::model::time::Stamp;
 
 #[derive(Debug, Default)]
-pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, &'a str)>);
 
 /// A string that borrows from the input unless it holds an escape.
 #[derive(serde::Deserialize)]
@@ -33,9 +33,57 @@ pub(crate) fn leading_string(text: &str) -> Option<(Cow<'_, str>, usize)> {
         .map(|(string, length)| (string.0, length))
 }
 
+/// How many bytes stand before the first quote, backslash or control character.
+#[inline]
+pub(super) fn unescaped_length(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, rest) = bytes.as_chunks();
+    for (index, word) in words.iter().enumerate() {
+        // Eight bytes at a time. Subtracting sets the top bit of the first that is too small.
+        let word = u64::from_le_bytes(*word);
+        let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit));
+        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+        let found = (below(word, b' ') | equal(b'"') | equal(b'\\')) & !word & (ONES << 7);
+        if found != 0 {
+            return 8 * index + found.trailing_zeros() as usize / 8;
+        }
+    }
+    let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | ..b' ');
+    8 * words.len() + rest.iter().position(is_special).unwrap_or(rest.len())
+}
+
 impl<'a> Object<'a> {
     pub(super) fn leading(text: &'a str) -> Result<(Object<'a>, usize), usize> {
-        leading(text)
+        Object::compact(text).map_or_else(|| leading(text), Ok)
+    }
+
+    /// An object with no blanks between its parts, as loggers write it. Most of it is strings
+    /// without escapes, which are read here at a third of the cost. The parser reads other values.
+    fn compact(text: &'a str) -> Option<(Object<'a>, usize)> {
+        let (bytes, mut at) = (text.as_bytes(), 0);
+        let string_end = |start: usize| {
+            let content = bytes.get(start..)?.strip_prefix(b"\"")?;
+            let length = unescaped_length(content);
+            (content.get(length) == Some(&b'"')).then_some(start + length + 2)
+        };
+        let mut members = bytes.starts_with(b"{").then(|| Vec::with_capacity(12))?;
+        loop {
+            let colon = string_end(at + 1).filter(|end| bytes.get(*end) == Some(&b':'))?;
+            let (key, start) = (&text[at + 2..colon - 1], colon + 1);
+            let (value, end) = match string_end(start) {
+                Some(end) => (&text[start..end], end),
+                None => {
+                    let (raw, length) = leading::<&RawValue>(&text[start..]).ok()?;
+                    (raw.get(), start + length)
+                }
+            };
+            members.push((key.into(), value));
+            match bytes.get(end)? {
+                b',' => at = end,
+                b'}' => return Some((Object(members), end + 1)),
+                _ => return None,
+            }
+        }
     }
 
     /// The fields that are whole in an object that is not: `{"level":"warn","took":"1.3s","pre`.
@@ -48,7 +96,7 @@ impl<'a> Object<'a> {
             let (raw, length) = leading::<&RawValue>(value).ok()?;
             rest = &value[length..];
             // A number may have lost digits.
-            (rest.starts_with(',') || raw.get().ends_with(['"', ']'])).then_some((key, raw))
+            (rest.starts_with(',') || raw.get().ends_with(['"', ']'])).then_some((key, raw.get()))
         });
         Object(fields.collect())
     }
@@ -59,7 +107,7 @@ impl<'a> Object<'a> {
         self.0
             .iter()
             .find(|(name, _)| name == key)
-            .map(|(_, value)| value.get())
+            .map(|(_, value)| *value)
     }
 
     /// A string's content, or a number as written.
@@ -86,13 +134,11 @@ impl<'a> Object<'a> {
     pub fn scalars(&self) -> impl Iterator<Item = (&str, Cow<'a, str>)> {
         self.0
             .iter()
-            .filter_map(|(key, value)| Some((key.as_ref(), scalar(value.get())?)))
+            .filter_map(|(key, value)| Some((key.as_ref(), scalar(value)?)))
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (&str, &'a str)> {
-        self.0
-            .iter()
-            .map(|(key, value)| (key.as_ref(), value.get()))
+        self.0.iter().map(|(key, value)| (key.as_ref(), *value))
     }
 }
 
@@ -121,9 +167,38 @@ impl<'de> Visitor<'de> for Object<'de> {
     }
 
     fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some((Text(key), value)) = map.next_entry()? {
-            self.0.push((key, value));
+        while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
+            self.0.push((key, value.get()));
         }
         Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::testing::seeded;
+
+    const STRING: &str = r#""(a|bcdefg|µ¢| |!|#|\]|\\"|\\\\|\\u00e9|\\x|\t){0,4}""#;
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn an_object_is_read_as_the_parser_reads_it(
+            members in prop::collection::vec(
+                (STRING, prop_oneof![6 => STRING, 1 => r#" ?(1|-0\.5e3|01|true|nul|\[1,"a"\]|\{\}|\{)x? ?"#]),
+                0..4,
+            ),
+            end in r"\}?( |x|\})?",
+        ) {
+            let members: Vec<_> = members.iter().map(|(key, value)| format!("{key}:{value}")).collect();
+            let text = format!("{{{}{end}", members.join(","));
+            let [own, parsed] = [Object::leading(&text), leading(&text)]
+                .map(|read| read.map(|(object, length)| (object.0, length)));
+            assert_eq!(own, parsed);
+        }
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Piece<'a> {
         text: &'a str,
         ends_line: bool,
     },
+    /// Whole lines, each with its newline.
+    Lines(&'a str),
     Oversized,
 }
 
@@ -172,21 +174,17 @@ fn record_starts(line: &[u8], from: usize) -> impl Iterator<Item = usize> {
 }
 
 fn emit_lines(whole: &[u8], emit: &mut impl FnMut(Piece<'_>)) {
-    let plain = simdutf8::basic::from_utf8(whole)
-        .ok()
-        .filter(|_| !may_need_cleaning(whole));
+    if let Ok(text) = simdutf8::basic::from_utf8(whole)
+        && !may_need_cleaning(whole)
+    {
+        return emit(Piece::Lines(text));
+    }
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', whole) {
-        match plain {
-            Some(text) => emit(Piece::Text {
-                text: &text[start..end],
-                ends_line: true,
-            }),
-            None => emit(Piece::Text {
-                text: &clean(&whole[start..end]),
-                ends_line: true,
-            }),
-        }
+        emit(Piece::Text {
+            text: &clean(&whole[start..end]),
+            ends_line: true,
+        });
         start = end + 1;
     }
 }

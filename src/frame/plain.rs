@@ -30,6 +30,10 @@ impl<'a> Plain<'a> {
                 .or_else(|| syslog_prefix(line))
                 .unwrap_or(0),
         );
+        Plain::behind(prefix, rest)
+    }
+
+    pub(super) fn behind(prefix: &'a str, rest: &'a str) -> Plain<'a> {
         let rest = rest.trim_ascii();
         let plain = match rest.as_bytes() {
             [b'{', ..] => logrus_json(rest),
@@ -91,23 +95,50 @@ pub(super) fn syslog_prefix(line: &str) -> Option<usize> {
 /// `time="2024-07-22T02:38:42.44Z" level=info msg="starting containerd" version=v1.7.15`
 fn logrus_text(line: &str) -> Option<Plain<'_>> {
     // A viewer such as `docker logs --timestamps` may have put a stamp or the pod's name first.
-    let (before, rest) = line.split_once('"')?;
+    let (before, rest) = split_at_byte(line, b'"')?;
     let before = before.strip_suffix("time=")?;
-    let (stamp, rest) = rest.split_once('"')?;
-    let (level, rest) = rest.strip_prefix(" level=")?.split_once(' ')?;
+    let (stamp, rest) = split_at_byte(rest, b'"')?;
+    let (level, rest) = split_at_byte(rest.strip_prefix(" level=")?, b' ')?;
     let message = rest.strip_prefix("msg=")?;
-    let text = match json::leading_string(message) {
-        Some((text, length)) if length == message.len() => text,
-        Some((text, length)) => (text.into_owned() + &message[length..]).into(),
-        // One word, a cut line, or one of Go's escapes that JSON lacks.
-        None => message.trim_start_matches('"').replace("\\\"", "\"").into(),
-    };
+    // One word, a cut line, or one of Go's escapes that JSON lacks.
+    let as_written = || message.trim_start_matches('"').replace("\\\"", "\"");
+    let text = unquoted(message).unwrap_or_else(|| as_written().into());
     Some(Plain {
         stamp: Some(stamps::dated(stamp)?),
         level: level.into(),
         text,
         prefix: if names_pod(before) { before } else { "" },
     })
+}
+
+/// `"for \"a\"" id=7` as `for "a" id=7`.
+fn unquoted(message: &str) -> Option<Cow<'_, str>> {
+    let (mut text, mut rest) = (String::new(), message.strip_prefix('"')?);
+    loop {
+        let (piece, after) = rest.split_at(json::unescaped_length(rest.as_bytes()));
+        let is_end = after.starts_with('"');
+        if after == "\"" && text.is_empty() {
+            return Some(piece.into());
+        } else if !is_end && !after.starts_with("\\\"") {
+            // Escapes of other characters are rare.
+            let (text, length) = json::leading_string(message)?;
+            return Some((text.into_owned() + &message[length..]).into());
+        }
+        text.reserve(rest.len());
+        text.push_str(piece);
+        if is_end {
+            return Some((text + &after[1..]).into());
+        }
+        text.push('"');
+        rest = &after[2..];
+    }
+}
+
+/// `split_once` for an ASCII separator, at half the cost.
+#[inline]
+pub(super) fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = memchr::memchr(separator, text.as_bytes())?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// `[pod/shop-0/web] `. Without its pod, a workload's line would pass for a node's.

@@ -24,6 +24,11 @@ impl Repeats {
         self.seen < self.before
     }
 
+    /// Whether a line with no stamp could be taken for a copy.
+    pub fn expects_copies(&self) -> bool {
+        self.usual > 0
+    }
+
     /// Whether the frame only repeats the one before. A line with no stamp, such as a step, can
     /// truly occur twice, so it has only as many copies as the last line with a stamp had.
     #[inline]

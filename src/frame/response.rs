@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use super::json::Object;
 
-const LABEL: &str = "logging error output: ";
+pub(super) const LABEL: &str = "logging error output: ";
 
 /// The line without those strings, or None if it has none.
 pub(super) fn without_responses(line: &str) -> Option<String> {

@@ -56,7 +56,28 @@ pub(crate) struct Structured<'a> {
     pub is_cut: bool,
 }
 
-impl Structured<'_> {
+impl<'a> Structured<'a> {
+    /// A whole record in JSON.
+    pub(super) fn new(
+        stamp: Option<Stamp>,
+        mut message: Cow<'a, str>,
+        fields: Object<'a>,
+        written: &'a str,
+    ) -> Structured<'a> {
+        // gRPC's failed dial: `…failed to connect to {\n  "Addr": …\n}. Err: …`
+        if matches!(message, Cow::Owned(_)) && message.contains("{\n") {
+            message = message.replace('\n', " ").into();
+        }
+        Structured {
+            stamp,
+            level: fields.text("level").unwrap_or_default(),
+            message,
+            fields,
+            written,
+            is_cut: false,
+        }
+    }
+
     /// Whether it is only a message, so that its stamp is its wrapper's.
     pub fn is_bare(&self) -> bool {
         self.written == self.message
@@ -148,6 +169,20 @@ pub(super) fn lone_record(written: &str) -> Option<Frame<'_>> {
             written,
         },
     })
+}
+
+/// Whether a klog message has braces that could open JSON, as in `config={"type":"Limited"}`. None
+/// if another record begins in it.
+#[inline]
+pub(super) fn own_braces(message: &str) -> Option<bool> {
+    let mut at = 0;
+    while let Some(anchor) = anchor::next(message, at) {
+        if !matches!(anchor.kind, Kind::Brace) || opens_json_record(&message[anchor.start..]) {
+            return None;
+        }
+        at = anchor.start + 1;
+    }
+    Some(at > 0)
 }
 
 /// Where each record begins and, if it is a JSON value, ends.

@@ -3,6 +3,7 @@
 use super::multiline::Multiline;
 use super::repeats::Repeats;
 use super::scan::Frame;
+use super::skim::Footprint;
 use super::unwrapper::FrameSink;
 use super::wrapper::Wrapper;
 use crate::model::origin::Place;
@@ -12,11 +13,24 @@ use crate::model::tally::Tally;
 pub(super) struct Sequence {
     repeats: Repeats,
     open: Option<Box<Multiline>>,
+    /// Frames so far.
+    pub frames: u64,
+    last: Option<Footprint>,
 }
 
 impl Sequence {
     pub fn is_between_records(&self) -> bool {
         self.open.is_none() && !self.repeats.awaits_copy()
+    }
+
+    /// That of the last frame, if it was handed on as it is and nothing depends on the next.
+    pub fn last(&self) -> Option<Footprint> {
+        (self.last).filter(|_| self.open.is_none() && !self.repeats.expects_copies())
+    }
+
+    /// Some lines were passed over, and none was a copy.
+    pub fn skip(&mut self) {
+        self.repeats = Repeats::default();
     }
 
     /// Hands on a record whose last line has not come.
@@ -55,6 +69,7 @@ impl<S: FrameSink> FrameSink for Sequenced<'_, S> {
     #[inline]
     fn frame(&mut self, frame: Frame<'_>, wrapper: &Wrapper<'_>, place: &Place) {
         let Sequenced { sequence, sink } = self;
+        (sequence.frames, sequence.last) = (sequence.frames + 1, None);
         if sequence.repeats.is_copy(&frame, wrapper.prefix_hash) {
             // The other lines of a block are no records of their own.
             if !matches!(frame, Frame::Trace { header: None, .. } | Frame::Loose(_)) {
@@ -77,7 +92,10 @@ impl<S: FrameSink> FrameSink for Sequenced<'_, S> {
                     header, message, written, wrapper, place,
                 )));
             }
-            _ => sink.frame(frame, wrapper, place),
+            _ => {
+                sequence.last = Footprint::of(&frame);
+                sink.frame(frame, wrapper, place);
+            }
         }
     }
 

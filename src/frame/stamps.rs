@@ -1,4 +1,4 @@
-//! The ways these logs write a time. The two that stand on every line are read by hand, for speed.
+//! The ways these logs write a time. Those that stand on every line are read by hand, for speed.
 
 use std::sync::LazyLock;
 
@@ -47,6 +47,10 @@ pub(crate) fn time_of_day(text: &[u8]) -> Option<TimeOfDay> {
         [] => 0,
         [b'.', a, b, c] => (pair(b'0', a)? * 100 + pair(b, c)?) * MILLISECOND,
         [b'.', a, b, c, d, e, f] => ((pair(a, b)? * 100 + pair(c, d)?) * 100 + pair(e, f)?) * 1000,
+        [b'.', a, b, c, d, e, f, g, h, i] => {
+            let micros = (pair(a, b)? * 100 + pair(c, d)?) * 100 + pair(e, f)?;
+            (micros * 100 + pair(g, h)?) * 10 + pair(b'0', i)?
+        }
         [b'.' | b',', ref digits @ ..] => {
             let length = digits.len().min(9);
             number(&digits[..length])? * 10_i64.pow(9 - length as u32)
@@ -85,8 +89,38 @@ fn month(name: &[u8]) -> Option<i8> {
     Some(index as i8 + 1)
 }
 
+/// `2006-01-02T15:04:05.999999999Z`, or with an offset.
+pub(super) fn rfc3339(text: &[u8]) -> Option<Stamp> {
+    let (&[a, b, c, d, b'-', m, mm, b'-', day, dd, b'T'], rest) = text.split_first_chunk()? else {
+        return None;
+    };
+    let (time, offset) = match *rest {
+        [ref time @ .., b'Z'] => (time, 0),
+        [ref time @ .., sign @ (b'+' | b'-'), h, hh, b':', m, mm]
+        | [ref time @ .., sign @ (b'+' | b'-'), h, hh, m, mm] => {
+            let hours = pair(h, hh).filter(|hours| *hours < 24)?;
+            let minutes = hours * 60 + pair(m, mm).filter(|minutes| *minutes < 60)?;
+            (time, MINUTE * if sign == b'+' { minutes } else { -minutes })
+        }
+        _ => return None,
+    };
+    let is_usual = time.len() <= "15:04:05.999999999".len()
+        && matches!(time.get(6..)?, [..b'6', _] | [..b'6', _, b'.', ..]);
+    let (year, month) = (pair(a, b)? * 100 + pair(c, d)?, pair(m, mm)?);
+    let time = time_of_day(time).filter(|_| is_usual)?;
+    let wall = Wall::new(year as i16, month as i8, pair(day, dd)? as i8, time)?;
+    Some(Stamp::Instant {
+        time: wall.0 - offset,
+        offset: Some(offset),
+    })
+}
+
 /// RFC 3339 and its relatives: a blank for the `T`, an offset with no colon, or no offset.
 pub(crate) fn dated(text: &str) -> Option<Stamp> {
+    rfc3339(text.as_bytes()).or_else(|| dated_in_any_form(text))
+}
+
+fn dated_in_any_form(text: &str) -> Option<Stamp> {
     let pieces = jiff::fmt::temporal::Pieces::parse(text).ok()?;
     let (date, time) = (pieces.date(), pieces.time()?);
     let since_midnight = time
@@ -132,8 +166,16 @@ pub(crate) fn epoch(text: &str) -> Option<Stamp> {
         .then_some(Stamp::Instant { time, offset: None })
 }
 
-/// The journal's `Jul 22 02:38:42` at the start of `text`, and the text after it.
-pub(super) fn leading_syslog(text: &str) -> Option<(Stamp, &str)> {
+/// The stamp of the journal or of RFC 3339 that is the first word of `text`, and the text after it.
+pub(super) fn leading(text: &str) -> Option<(Stamp, &str)> {
+    leading_syslog(text).or_else(|| {
+        let (word, rest) = text.split_at(memchr::memchr(b' ', text.as_bytes())?);
+        Some((rfc3339(word.as_bytes())?, rest))
+    })
+}
+
+/// `Jul 22 02:38:42`
+fn leading_syslog(text: &str) -> Option<(Stamp, &str)> {
     let [a, b, c, b' ', tens, ones, b' ', ref rest @ ..] = *text.as_bytes() else {
         return None;
     };
@@ -208,14 +250,24 @@ mod tests {
             "Jul 22 02:38:42 cp-1",
             "mar  1 23:59:60.25 cp-1",
             "Dec 01 00:00:00.000001 cp-1",
+            "2026-03-02T12:00:00+0100 cp-1",
+            "2026-03-02T12:00:00.25Z cp-1",
         ] {
-            assert_eq!(
-                leading_syslog(text),
-                find(text).map(|stamp| (stamp, " cp-1"))
-            );
+            assert_eq!(leading(text), find(text).map(|stamp| (stamp, " cp-1")));
             assert!(find(text).is_some());
         }
         assert_eq!(leading_syslog("Jul 22 24:38:42 cp-1"), None);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::model::testing::seeded(3000))]
+
+        #[test]
+        fn a_dated_stamp_is_read_as_jiff_reads_it(
+            text in r"(19|20)[0-9]{2}-[01][0-3]-[0-3][0189]T[0-2][0-4]:[056]0:[056][01]([.,][0-9]{0,10}x?)?(Z|[+-][0-2][0-6]:?[036]0)?",
+        ) {
+            assert_eq!(dated(&text), dated_in_any_form(&text));
+        }
     }
 
     #[test]

@@ -1,14 +1,13 @@
 //! One line out of its wrappers: CRI tags, JSON envelopes, table cells and prefixes.
 
-use std::borrow::Cow;
-
 use super::audit::{AuditEvent, SplitEvent, mention};
 use super::envelope::{Envelope, Part};
 use super::json::Object;
 use super::lines::{self, Lines, Piece};
 use super::scan::{self, Found, Frame, Structured};
+use super::skim::Glance;
 use super::wrapper::Wrapper;
-use super::{anchor, cell, flattened, plain, response, search, stamps};
+use super::{anchor, cell, flattened, plain, response, search, signs, stamps};
 use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
 use crate::model::origin::Place;
 use crate::model::tally::{Problem, Tally};
@@ -17,6 +16,15 @@ use crate::model::time::Stamp;
 pub(crate) trait FrameSink {
     fn frame(&mut self, frame: Frame<'_>, wrapper: &Wrapper<'_>, place: &Place);
     fn tally(&mut self) -> &mut Tally;
+    /// Whether lines may be skimmed after the last frame.
+    fn may_skim(&self) -> bool {
+        false
+    }
+    /// Whether such a line, by the writer of the last frame and in the same second, would only be
+    /// counted and tell that writer the time.
+    fn is_quiet(&self, _line: &Glance<'_>) -> bool {
+        false
+    }
 }
 
 /// A line that a container runtime wrote in parts.
@@ -41,6 +49,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             Piece::Text { text, .. } if depth <= WRAPPER_DEPTH => {
                 self.line(text.trim_end_matches('\r'), wrapper, depth);
             }
+            Piece::Lines(text) if depth <= WRAPPER_DEPTH => self.message(text, wrapper, depth),
             _ => self.sink.frame(
                 Frame::Unusable(Problem::OversizedRecord),
                 &wrapper,
@@ -60,11 +69,14 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         if let Some(event) = AuditEvent::compact(text) {
             return self.sink.frame(Frame::Audit(&event), &wrapper, self.place);
         }
-        if !is_bare
-            && (self.cri(text, wrapper, depth)
-                || self.journal(text, wrapper)
-                || self.cell(text, wrapper, depth))
-        {
+        if !is_bare && self.cri(text, wrapper, depth) {
+            return;
+        }
+        let is_simple = !signs::any(text.as_bytes());
+        if !is_bare && (self.journal(text, is_simple, wrapper) || self.cell(text, wrapper, depth)) {
+            return;
+        }
+        if is_simple && self.records(text, true, wrapper, depth) {
             return;
         }
         if self.audit_line(text, wrapper, depth) {
@@ -73,7 +85,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
         let without_responses = response::without_responses(text);
         let text = without_responses.as_deref().unwrap_or(text);
         let has_etcd_text = !is_bare && anchor::etcd_heads(text).next().is_some();
-        if !has_etcd_text && self.records(text, true, wrapper, depth) {
+        if !is_simple && !has_etcd_text && self.records(text, true, wrapper, depth) {
             return;
         }
         for line in flattened::lines(text) {
@@ -84,15 +96,16 @@ impl<S: FrameSink> Unwrapper<'_, S> {
     }
 
     /// One klog record behind the journal's prefix, which is most of a node's log.
-    fn journal(&mut self, text: &str, outer: Wrapper<'_>) -> bool {
+    fn journal(&mut self, text: &str, is_simple: bool, outer: Wrapper<'_>) -> bool {
         let Some((prefix, rest)) = plain::syslog_prefix(text).map(|length| text.split_at(length))
         else {
             return false;
         };
         let is_alone = |_: &Frame<'_>| {
             anchor::next(prefix, 0).is_none()
-                && anchor::etcd_heads(text).next().is_none()
-                && mention(text.as_bytes()).is_none()
+                && (is_simple
+                    || anchor::etcd_heads(text).next().is_none()
+                        && mention(text.as_bytes()).is_none())
         };
         let frame = is_bare(rest)
             .then(|| scan::lone_record(rest))
@@ -264,19 +277,9 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             return true;
         }
         match message.filter(|_| has_caller || object.raw("ts").is_some()) {
-            Some(mut message) => {
-                // gRPC's failed dial: `…failed to connect to {\n  "Addr": …\n}. Err: …`
-                if matches!(message, Cow::Owned(_)) && message.contains("{\n") {
-                    message = message.replace('\n', " ").into();
-                }
-                let record = Structured {
-                    stamp: object.stamp().or_else(|| borrowed_stamp(&object, &outer)),
-                    level: object.text("level").unwrap_or_default(),
-                    message,
-                    fields: object,
-                    written,
-                    is_cut: false,
-                };
+            Some(message) => {
+                let stamp = object.stamp().or_else(|| borrowed_stamp(&object, &outer));
+                let record = Structured::new(stamp, message, object, written);
                 self.sink
                     .frame(Frame::Structured(record), &outer, self.place);
                 true

@@ -1,11 +1,14 @@
 //! What stands around a record: who wrote it, and when something else saw it.
 
-use std::hash::Hasher;
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
+use foldhash::fast::FixedState;
 use regex::{Captures, Regex};
 use siphasher::sip::SipHasher13;
 
+use super::plain::split_at_byte;
 use super::stamps;
 use crate::component;
 use crate::model::origin::Origin;
@@ -52,10 +55,11 @@ impl<'a> Wrapper<'a> {
         }
         let prefix =
             &prefix[prefix.ceil_char_boundary(prefix.len().saturating_sub(PREFIX_BYTES))..];
-        let (leading, words) = stamps::leading_syslog(prefix).unzip();
+        let (leading, words) = stamps::leading(prefix).unzip();
         // No word of a stamp names a writer.
         let words = words.unwrap_or(prefix);
-        let mut inner = Wrapper {
+        let inner = Wrapper {
+            prefix_hash: hash_of_writer(words),
             stamp: logrus_stamp(prefix)
                 .or(leading)
                 .or_else(|| stamps::find(prefix)),
@@ -63,13 +67,6 @@ impl<'a> Wrapper<'a> {
             hint: Some(prefix),
             ..Wrapper::default()
         };
-        inner.hash_prefix(
-            words
-                .split(|c: char| !is_word_char(c))
-                .filter(|word| word.len() > 1)
-                .map(without_line_number)
-                .filter(|word| names_a_writer(word)),
-        );
         inner.within(self)
     }
 
@@ -148,6 +145,25 @@ impl<'a> Wrapper<'a> {
     }
 }
 
+/// The hash of those of a prefix's words that name a writer. It is slow to make, and a journal has
+/// the same few prefixes on all its lines, so the latest are remembered.
+fn hash_of_writer(words: &str) -> u64 {
+    const REMEMBERED: usize = 32;
+    thread_local!(static KNOWN: RefCell<[(String, u64); REMEMBERED]> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        let (last, hash) = &mut known[FixedState::default().hash_one(words) as usize % REMEMBERED];
+        if last != words {
+            let mut named = Wrapper::default();
+            let all = words.split(|c: char| !is_word_char(c));
+            let all = all.filter(|word| word.len() > 1).map(without_line_number);
+            named.hash_prefix(all.filter(|word| names_a_writer(word)));
+            words.clone_into(last);
+            *hash = named.prefix_hash;
+        }
+        *hash
+    })
+}
+
 /// `etcd-cp-1 etcd `: any two words look like stern's prefix, so the pod's name must hold the
 /// container's, or end as a generated name does.
 fn is_plausible(named: &Captures<'_>) -> bool {
@@ -166,14 +182,18 @@ fn is_plausible(named: &Captures<'_>) -> bool {
 /// k3s's own stamp has the year and zone that the journal's before it lacks.
 fn logrus_stamp(prefix: &str) -> Option<Stamp> {
     // Most prefixes have no quote, which is quicker to look for.
-    let (front, rest) = prefix.split_once('"')?;
-    stamps::dated(rest.split_once('"').filter(|_| front.ends_with("time="))?.0)
+    let (front, rest) = split_at_byte(prefix, b'"')?;
+    stamps::dated(
+        split_at_byte(rest, b'"')
+            .filter(|_| front.ends_with("time="))?
+            .0,
+    )
 }
 
 /// The 812 of `etcd[812]: `.
 fn syslog_pid(prefix: &str) -> Option<i64> {
-    let (_, pid) = prefix.trim_end().strip_suffix("]:")?.rsplit_once('[')?;
-    stamps::number(pid.as_bytes())
+    let front = prefix.trim_end().strip_suffix("]:")?.as_bytes();
+    stamps::number(&front[front.iter().rposition(|byte| *byte == b'[')? + 1..])
 }
 
 /// `grep -n` writes `x.log-12-` before a line of context, and `x.log:13:` before a match.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::block::Block;
@@ -55,14 +56,23 @@ pub(super) struct CutRecords {
 /// How many lines a wrapped record may take to reach its message.
 const HEAD_LINES: u64 = 3;
 
+const HEAD: &str = "\"level\":";
+
+pub(super) fn may_be_cut(text: &str) -> bool {
+    static TRACE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("trace["));
+    text.starts_with(HEAD) || TRACE.find(text.as_bytes()).is_some()
+}
+
 impl CutRecords {
     /// Whether `text`, in which no record was found, is part of one that is not yet counted.
     pub fn is_new_loss(&mut self, text: &str, line: u64) -> bool {
         static TRACE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"trace\[[0-9]+\]").expect("a valid pattern"));
-        let is_head = text.starts_with("\"level\":") && text.contains("\"ts\":");
-        let found = text.contains("trace[").then(|| TRACE.find(text)).flatten();
-        let Some(trace) = found.map(|found| found.as_str()) else {
+        if !may_be_cut(text) {
+            return false;
+        }
+        let is_head = text.starts_with(HEAD) && text.contains("\"ts\":");
+        let Some(trace) = TRACE.find(text).map(|found| found.as_str()) else {
             self.unnumbered = is_head.then_some(line).or(self.unnumbered);
             return is_head;
         };

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::block::Finished;
@@ -23,25 +24,26 @@ const OPENING_STEPS: [&str; 3] = [
 
 /// The slow operation in a record, if it describes one.
 pub(super) fn operation(record: &Structured<'_>) -> Option<Result<Finished, Problem>> {
+    Some(reader(record)?(record).ok_or(Problem::UnreadableRecord))
+}
+
+/// What reads the operation, if the record describes one.
+pub(super) fn reader(record: &Structured<'_>) -> Option<fn(&Structured<'_>) -> Option<Finished>> {
+    static TOOK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\" took too long ("));
     let message = record.message.as_ref();
-    let parsed = if message.starts_with("trace[")
-        || (message == "trace" && record.fields.raw("steps").is_some())
+    if message.starts_with("trace[") || (message == "trace" && record.fields.raw("steps").is_some())
     {
-        trace(record)
+        Some(trace)
     } else if message == "request stats" {
         // At debug level every call is logged, and only the slow ones are of interest.
-        if record.level == "debug" {
-            return None;
-        }
-        call(record)
+        (record.level != "debug").then_some(call)
     } else if message == "apply request took too long" {
-        apply(record)
-    } else if message.contains("request \"") && message.contains("\" took too long (") {
-        capnslog_apply(record)
+        Some(apply)
+    } else if TOOK.find(message.as_bytes()).is_some() && message.contains("request \"") {
+        Some(capnslog_apply)
     } else {
-        return None;
-    };
-    Some(parsed.ok_or(Problem::UnreadableRecord))
+        None
+    }
 }
 
 /// `"msg":"trace[7] range","detail":"{…}","duration":"1.4s","start":"…","steps":[…]`. etcd 3.7 has

@@ -11,6 +11,9 @@ use super::fields::{self, key_length};
 use crate::frame::stamps;
 use crate::model::time::{Nanos, Stamp, TimeOfDay};
 
+/// How the first line of a block that has no number begins.
+pub(super) const UNNUMBERED: &str = "Trace ";
+
 #[derive(Debug, PartialEq)]
 pub(super) struct Header<'a> {
     pub name: Cow<'a, str>,
@@ -118,7 +121,7 @@ fn header(text: &str) -> Option<Header<'_>> {
 
 /// `Trace "name" (started time):` from before blocks had a number, and the text after it.
 pub(super) fn unnumbered_header(message: &str) -> Option<(Header<'_>, &str)> {
-    let (name, rest) = quoted(message.strip_prefix("Trace ")?)?;
+    let (name, rest) = quoted(message.strip_prefix(UNNUMBERED)?)?;
     let (start, rest) = rest.strip_prefix(" (started ")?.split_once("):")?;
     Some((
         Header {

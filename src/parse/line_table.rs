@@ -60,8 +60,9 @@ impl LineTable {
     pub fn candidate(&self, message: &str) -> Option<&ListedLine> {
         let text = without_opening(message);
         let fits = |listed: &&ListedLine| {
-            let rest = listed.line.prefix.strip_prefix(text);
-            text.starts_with(listed.line.prefix) || rest.is_some_and(|rest| rest.starts_with('"'))
+            let prefix = listed.line.prefix;
+            component::begins_with(text, prefix)
+                || prefix.as_bytes().get(text.len()) == Some(&b'"') && prefix.starts_with(text)
         };
         self.rows_for(text).iter().map(|row| &row.listed).find(fits)
     }
@@ -71,21 +72,40 @@ impl LineTable {
         self.find_by(without_opening(message), message)
     }
 
-    /// systemd's lines may begin with a unit: `kubelet.service: Main process exited`.
     pub fn find_plain(message: &str) -> Option<Match<'_>> {
-        let is_in_name = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
-        let (word, _) = message.split_at(message.bytes().take_while(is_in_name).count());
-        let unit = word.strip_suffix(".service").unwrap_or_default();
-        LineTable::of(Dialect::Plain).find_by(&message[unit.len()..], message)
+        LineTable::of(Dialect::Plain).find_by(without_unit(message), message)
     }
 
-    /// `text` is the message from where a prefix would begin.
+    /// False only if `find` would find nothing. It runs no pattern.
+    #[inline]
+    pub fn may_find(&self, message: &str) -> bool {
+        self.rows_of(without_opening(message), message)
+            .next()
+            .is_some()
+    }
+
+    pub fn may_find_plain(message: &str) -> bool {
+        let table = LineTable::of(Dialect::Plain);
+        table
+            .rows_of(without_unit(message), message)
+            .next()
+            .is_some()
+    }
+
     fn find_by<'a>(&self, text: &str, message: &'a str) -> Option<Match<'a>> {
-        (self.rows_for(text).iter())
-            .filter(|row| text.starts_with(row.listed.line.prefix))
-            .find_map(|row| row.read(clip(message).trim_start_matches('"')))
+        (self.rows_of(text, message)).find_map(|(row, text)| row.read(text))
     }
 
+    /// The rows that could match, each with the text for its pattern. `text` is the message from
+    /// where a prefix would begin.
+    #[inline]
+    fn rows_of<'a>(&self, text: &str, message: &'a str) -> impl Iterator<Item = (&Row, &'a str)> {
+        let rows = self.rows_for(text).iter();
+        rows.filter(|row| component::begins_with(text, row.listed.line.prefix))
+            .filter_map(move |row| Some((row, row.text_to_match(message)?)))
+    }
+
+    #[inline]
     fn rows_for(&self, text: &str) -> &[Row] {
         text.bytes()
             .next()
@@ -93,7 +113,15 @@ impl LineTable {
     }
 }
 
+/// systemd's lines may begin with a unit: `kubelet.service: Main process exited`.
+fn without_unit(message: &str) -> &str {
+    let is_in_name = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
+    let (word, _) = message.split_at(message.bytes().take_while(is_in_name).count());
+    &message[word.strip_suffix(".service").map_or(0, str::len)..]
+}
+
 /// A message without the quote of `"Starting" version=…`, or the id of `8e9e05c5 is starting…`.
+#[inline]
 fn without_opening(message: &str) -> &str {
     let id = message.bytes().take_while(u8::is_ascii_hexdigit).count();
     let after_id = message[id..].strip_prefix(' ').filter(|_| id >= 8);
@@ -103,17 +131,23 @@ fn without_opening(message: &str) -> &str {
 }
 
 impl Row {
-    /// What each of `GROUPS` holds, if the pattern matches.
-    fn groups<'a>(&self, mut text: &'a str) -> Option<[Option<&'a str>; GROUPS.len()]> {
-        let line = self.listed.line;
-        if line.pattern.is_empty() {
-            return Some([None; GROUPS.len()]);
-        } else if line.pattern.starts_with('^') {
+    fn text_to_match<'a>(&self, message: &'a str) -> Option<&'a str> {
+        let (line, mut text) = (self.listed.line, clip(message).trim_start_matches('"'));
+        if line.pattern.starts_with('^') {
             text = text.strip_prefix(line.prefix)?;
         }
         // Most of a supervisor's lines are of other units, and a pattern is slow to say so.
-        if line.author == Author::Supervisor {
+        if line.author == Author::Supervisor && !line.pattern.is_empty() {
             component::of_unit(text)?;
+        }
+        Some(text)
+    }
+
+    /// What each of `GROUPS` holds, if the pattern matches.
+    fn groups<'a>(&self, text: &'a str) -> Option<[Option<&'a str>; GROUPS.len()]> {
+        let line = self.listed.line;
+        if line.pattern.is_empty() {
+            return Some([None; GROUPS.len()]);
         }
         let (regex, groups) = self.compiled.get_or_init(|| {
             // Kubernetes' names are ASCII, and Unicode's `\w` takes a megabyte to compile.
@@ -133,9 +167,8 @@ impl Row {
         }))
     }
 
-    fn read<'a>(&self, message: &'a str) -> Option<Match<'a>> {
-        let [subject, name, detail, rest, took, version, instance, member] =
-            self.groups(message)?;
+    fn read<'a>(&self, text: &'a str) -> Option<Match<'a>> {
+        let [subject, name, detail, rest, took, version, instance, member] = self.groups(text)?;
         let ListedLine { line, owner, .. } = self.listed;
         let subject = subject.unwrap_or_default();
         let detail = detail.or_else(|| rest?.lines().next());

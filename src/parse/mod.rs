@@ -18,6 +18,7 @@ mod notes;
 mod open_blocks;
 mod open_end;
 mod plain;
+mod quiet;
 pub(crate) mod served;
 mod sightings;
 mod structured;
@@ -26,6 +27,7 @@ mod writer;
 
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::Regex;
 
 use block::Block;
@@ -39,7 +41,7 @@ use open_blocks::{OpenBlock, OpenBlocks, Output};
 use served::Httplog;
 use writer::{Writer, WriterKey, Writers};
 
-use crate::frame::{Frame, FrameSink, KlogHeader, Plain, Wrapper};
+use crate::frame::{Frame, FrameSink, Glance, KlogHeader, Plain, Wrapper};
 use crate::model::component::Dialect;
 use crate::model::event::Record;
 use crate::model::limits::{SLOW_REQUEST, clip};
@@ -145,6 +147,15 @@ impl FrameSink for Parsing<'_> {
 
     fn tally(&mut self) -> &mut Tally {
         self.tally
+    }
+
+    fn may_skim(&self) -> bool {
+        self.parser.blocks.is_empty()
+    }
+
+    #[inline]
+    fn is_quiet(&self, line: &Glance<'_>) -> bool {
+        self.parser.is_quiet(line)
     }
 }
 
@@ -331,8 +342,13 @@ fn heading(text: &str) -> Option<&str> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"==> (.+) <==|==== START logs for container (\S+)").expect("a valid pattern")
     });
-    if !text.contains("==") {
+    if !may_be_heading(text) {
         return None;
     }
     Some(HEADING.captures(text)?.extract::<1>().1[0])
+}
+
+fn may_be_heading(text: &str) -> bool {
+    static RULE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("=="));
+    RULE.find(text.as_bytes()).is_some()
 }

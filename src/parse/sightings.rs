@@ -19,7 +19,6 @@ use crate::signature::{self, Line, layer_of};
 const BARE_LAST_WORDS: [&str; 4] = ["Error: ", "error: ", "panic: ", "fatal error: "];
 
 impl Parsing<'_> {
-    /// `written` begins with the letter of its level.
     #[inline]
     pub(super) fn sight_klog(
         &mut self,
@@ -27,7 +26,7 @@ impl Parsing<'_> {
         written: &str,
         context: Context<'_>,
     ) {
-        if !written.starts_with('I') || signature::is_telling_source(header.file) {
+        if is_klog_searched(header.file, written) {
             self.sight_record(
                 written,
                 header.is_fatal,
@@ -44,10 +43,7 @@ impl Parsing<'_> {
         stamp: Stamp,
         context: Context<'_>,
     ) {
-        let is_calm = matches!(record.level.as_ref(), "info" | "debug" | "INFO" | "I" | "D");
-        // A bare message was searched as a plain line.
-        let is_bare = record.written.len() == record.message.len();
-        if !is_bare && (!is_calm || signature::mentions_any(&record.message)) {
+        if is_record_searched(record) {
             self.sight_record(record.written, is_fatal, stamp, context);
         }
     }
@@ -92,12 +88,7 @@ impl Parsing<'_> {
         plain: &Plain<'_>,
         outer: Context<'_>,
     ) -> bool {
-        let is_bare_end = plain.level.is_empty()
-            && BARE_LAST_WORDS
-                .iter()
-                .any(|start| plain.text.starts_with(start));
-        let has_fatal_level = matches!(&*plain.level, "fatal" | "panic");
-        if !is_bare_end && !has_fatal_level && !signature::mentions_any(&plain.text) {
+        if !plain_may_show_fault(plain) {
             return false;
         }
         // What is left of an audit event or an httplog line may hold a body or a query.
@@ -134,7 +125,7 @@ impl Parsing<'_> {
             text: &line[plain.prefix.len()..],
             writer: named,
             presumed,
-            is_fatal: has_fatal_level || is_bare_end && is_own,
+            is_fatal: has_fatal_level(plain) || is_bare_end(plain) && is_own,
         });
         let Some(sighting) = found else {
             return false;
@@ -167,6 +158,43 @@ impl Parsing<'_> {
                 .keep_untimed_sighting(sighting, context.position());
         }
     }
+}
+
+/// `written` begins with the letter of its level.
+#[inline]
+fn is_klog_searched(file: &str, written: &str) -> bool {
+    !written.starts_with('I') || signature::is_telling_source(file)
+}
+
+#[inline]
+pub(super) fn klog_may_show_fault(file: &str, written: &str) -> bool {
+    is_klog_searched(file, written) && signature::mentions_any(written)
+}
+
+fn is_record_searched(record: &Structured<'_>) -> bool {
+    let is_calm = matches!(record.level.as_ref(), "info" | "debug" | "INFO" | "I" | "D");
+    // A bare message was searched as a plain line.
+    let is_bare = record.written.len() == record.message.len();
+    !is_bare && (!is_calm || signature::mentions_any(&record.message))
+}
+
+pub(super) fn record_may_show_fault(record: &Structured<'_>) -> bool {
+    is_record_searched(record) && signature::mentions_any(record.written)
+}
+
+fn is_bare_end(plain: &Plain<'_>) -> bool {
+    plain.level.is_empty()
+        && BARE_LAST_WORDS
+            .iter()
+            .any(|start| plain.text.starts_with(start))
+}
+
+fn has_fatal_level(plain: &Plain<'_>) -> bool {
+    matches!(&*plain.level, "fatal" | "panic")
+}
+
+pub(super) fn plain_may_show_fault(plain: &Plain<'_>) -> bool {
+    is_bare_end(plain) || has_fatal_level(plain) || signature::mentions_any(&plain.text)
 }
 
 fn program(writer: &Writer) -> Option<(&'static str, Layer)> {

@@ -48,11 +48,7 @@ impl Parsing<'_> {
                 stamp
             };
         }
-        // Kubernetes' JSON has `"ts":1772514367000.978`, and zap's a date with an offset.
-        let format = match stamp {
-            Stamp::Instant { offset: None, .. } if !record.is_bare() => Dialect::Klog,
-            _ => Dialect::Zap,
-        };
+        let format = dialect(record, stamp);
         if format == Dialect::Zap
             && let Some(parsed) = etcd::operation(record)
         {
@@ -72,7 +68,7 @@ impl Parsing<'_> {
         }
         let table = LineTable::of(format);
         let candidate = table.candidate(&record.message);
-        let is_fatal = matches!(record.level.as_ref(), "fatal" | "panic" | "C");
+        let is_fatal = is_fatal(record);
         let text = candidate
             .filter(|_| !is_fatal)
             .map(|_| as_klog_text(record));
@@ -131,6 +127,18 @@ impl Parsing<'_> {
         self.tally.used += 1;
         self.parser.records.push(record);
     }
+}
+
+/// Kubernetes' JSON has `"ts":1772514367000.978`, and zap's a date with an offset.
+pub(super) fn dialect(record: &Structured<'_>, stamp: Stamp) -> Dialect {
+    match stamp {
+        Stamp::Instant { offset: None, .. } if !record.is_bare() => Dialect::Klog,
+        _ => Dialect::Zap,
+    }
+}
+
+pub(super) fn is_fatal(record: &Structured<'_>) -> bool {
+    matches!(record.level.as_ref(), "fatal" | "panic" | "C")
 }
 
 /// A structured record as klog would have written it, so that one table reads both.

@@ -108,12 +108,19 @@ impl Writers {
                     self.writers.remove(ended).send_heartbeat(output);
                 }
                 let writer = self.start(key, wrapper, position());
+                // Most logs have one, and a bundle has thousands of logs.
+                self.writers.reserve_exact(1);
                 self.writers.push(writer);
             }
         }
         self.writers
             .last_mut()
             .expect("the selected writer is last")
+    }
+
+    /// The one that was selected last.
+    pub fn last(&self) -> Option<&Writer> {
+        self.writers.last()
     }
 
     pub fn latest(&mut self, prefix_hash: u64) -> Option<&mut Writer> {
@@ -401,11 +408,22 @@ impl Writer {
     /// Names the process after the first component that fits, unless it has a better name.
     #[inline]
     pub fn name_by(&mut self, evidence: Evidence, fits: impl Fn(&Component) -> bool) {
-        if evidence > self.evidence
-            && let Some(component) = component::find(fits)
-        {
-            self.name(component.name, evidence);
+        if let Some(name) = self.better_name(evidence, fits) {
+            self.name(name, evidence);
         }
+    }
+
+    #[inline]
+    pub fn better_name(
+        &self,
+        evidence: Evidence,
+        fits: impl Fn(&Component) -> bool,
+    ) -> Option<&'static str> {
+        Some(
+            (evidence > self.evidence)
+                .then(|| component::find(fits))??
+                .name,
+        )
     }
 
     fn name(&mut self, service: &str, evidence: Evidence) {

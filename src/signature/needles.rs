@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 const RUN: usize = 4;
 const STRIDE: usize = 2;
+const STRETCH: usize = 16;
 
 pub(super) struct Needles {
     all: Vec<&'static str>,
@@ -22,7 +23,7 @@ impl Needles {
         let runs = |needle: &str| {
             needle
                 .as_bytes()
-                .array_windows()
+                .windows(RUN)
                 .map(folded)
                 .collect::<Vec<_>>()
         };
@@ -54,21 +55,41 @@ impl Needles {
     /// The index and the start of each occurrence, in no order.
     pub fn find(&self, text: &str) -> Vec<(usize, usize)> {
         let (text, mut found, mut at) = (text.as_bytes(), Vec::new(), 0);
-        while let Some(run) = text.get(at..).and_then(<[u8]>::first_chunk).map(folded) {
-            if self.may_hold[hash(run)] {
-                self.confirm(text, at, run, &mut found);
+        // A stretch of fixed length needs no check of its bounds at each place.
+        while let Some(stretch) = text[at..].first_chunk::<{ STRETCH + RUN - STRIDE }>() {
+            for place in 0..STRETCH / STRIDE {
+                self.probe(
+                    text,
+                    at + place * STRIDE,
+                    &stretch[place * STRIDE..],
+                    &mut found,
+                );
             }
+            at += STRETCH;
+        }
+        while let Some(run) = text.get(at..at + RUN) {
+            self.probe(text, at, run, &mut found);
             at += STRIDE;
         }
         found
     }
 
+    #[inline(always)]
+    fn probe(&self, text: &[u8], at: usize, run: &[u8], found: &mut Vec<(usize, usize)>) {
+        if self.may_hold[hash(folded(run))] {
+            self.confirm(text, at, found);
+        }
+    }
+
+    #[cold]
     #[inline(never)]
-    fn confirm(&self, text: &[u8], at: usize, run: u32, found: &mut Vec<(usize, usize)>) {
+    fn confirm(&self, text: &[u8], at: usize, found: &mut Vec<(usize, usize)>) {
+        let run = folded(&text[at..]);
         for &(index, place) in self.by_run.get(&run).into_iter().flatten() {
             let needle = self.all[index].as_bytes();
             if let Some(start) = at.checked_sub(place)
                 && let Some(there) = text.get(start..start + needle.len())
+                && folded(there) == folded(needle)
                 && there.eq_ignore_ascii_case(needle)
             {
                 found.push((index, start));
@@ -78,10 +99,12 @@ impl Needles {
 }
 
 /// The same for capitals and small letters, and for some other pairs.
-fn folded(run: &[u8; RUN]) -> u32 {
-    u32::from_le_bytes(*run) | 0x2020_2020
+#[inline]
+fn folded(run: &[u8]) -> u32 {
+    u32::from_le_bytes([run[0], run[1], run[2], run[3]]) | 0x2020_2020
 }
 
+#[inline]
 fn hash(run: u32) -> usize {
     (run.wrapping_mul(0x9e37_79b1) >> u16::BITS) as usize
 }

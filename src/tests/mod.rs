@@ -7,5 +7,6 @@ mod crash_loops;
 mod findings;
 mod lost_lines;
 mod partial_boots;
+mod skimming;
 mod startups;
 mod unrelated;

@@ -13,25 +13,27 @@ use crate::frame::unwrapper::{FrameSink, Unwrapper, is_bare};
 use crate::frame::wrapper::Wrapper;
 use crate::model::tally::Problem;
 
-/// Where `text` first shows that it holds an event, under any number of escapes.
+/// What shows that a text holds an event, under any number of escapes.
+pub(in crate::frame) const SIGNS: &str = concat!(
+    r#"(?:stageTimestamp|requestReceivedTimestamp|ReceivedTime|AuditId|protoPayload)\\*":"#,
+    r#"|audit\.k8s\.io/v1\w*\\*", ?\\*"(?:level|auditID)|auditID\\*": ?\\*"[^"]*", ?\\*"stage"#,
+    r#"|(?:requestObject|responseObject|responseStatus)\\*": ?\{|"auditID": "[^"]*",$"#,
+    r#"|(?:authorization\.k8s\.io/decision|latency\.k8s\.io/[a-z-]+)\\*":"#,
+    // A row of AKS's table, as CSV.
+    r#"|Response(?:Complete|Started)"?[,\t]"?/"#,
+);
+pub(in crate::frame) const LEGACY_TAG: &str = " AUDIT: id=\"";
+
+/// Where `text` first shows that it holds an event.
 pub(crate) fn mention(text: &[u8]) -> Option<usize> {
-    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = concat!(
-            r#"(?-u)(?:stageTimestamp|requestReceivedTimestamp|ReceivedTime|AuditId|protoPayload)\\*":"#,
-            r#"|audit\.k8s\.io/v1\w*\\*", ?\\*"(?:level|auditID)|auditID\\*": ?\\*"[^"]*", ?\\*"stage"#,
-            r#"|(?:requestObject|responseObject|responseStatus)\\*": ?\{|"auditID": "[^"]*",$"#,
-            r#"|(?:authorization\.k8s\.io/decision|latency\.k8s\.io/[a-z-]+)\\*":"#,
-            // A row of AKS's table, as CSV.
-            r#"|Response(?:Complete|Started)"?[,\t]"?/"#,
-        );
-        Regex::new(pattern).expect("a valid pattern")
-    });
-    SIGNS.find(text).map(|found| found.start())
+    static ANY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!("(?-u){SIGNS}")).expect("a valid pattern"));
+    ANY.find(text).map(|found| found.start())
 }
 
 /// `2026-09-01T13:55:03.000000417+02:00 AUDIT: id="…" stage="…"`
 fn is_legacy(line: &str) -> bool {
-    static TAG: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" AUDIT: id=\""));
+    static TAG: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(LEGACY_TAG));
     !line.starts_with('{')
         && TAG
             .find(line.as_bytes())

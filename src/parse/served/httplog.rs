@@ -31,9 +31,11 @@ pub(in crate::parse) struct Httplog<'a> {
 }
 
 impl<'a> Httplog<'a> {
+    pub const SOURCE: &'static str = "httplog.go";
+
     #[inline]
     pub fn of_text(header: &KlogHeader<'_>, message: &'a str) -> Option<Httplog<'a>> {
-        if header.file != "httplog.go" {
+        if header.file != Httplog::SOURCE {
             return None;
         }
         let pairs = message.strip_prefix("\"HTTP\" ").unwrap_or(message);
