@@ -4,6 +4,7 @@ mod receipt;
 mod shift;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::available_parallelism;
 
 use self::receipt::Receipt;
 use super::caveats::Caveats;
@@ -95,9 +96,14 @@ pub(super) fn run(args: &ExportArgs) -> anyhow::Result<Status> {
     });
     let mut caveats = Caveats::new(args.input.reading.strict);
     let (mut status, mut reported, mut has_records) = (Status::Done, 0, replays.is_empty());
+    let has_spare_core =
+        available_parallelism().is_ok_and(|cores| cores.get() >= 2 * replays.len());
     fleet::replay_all(
         &replays,
-        |replay, plan, progress| replay.write_spans(plan, &sender, progress).0,
+        |replay, plan, progress| match has_spare_core {
+            true => replay.write_spans_beside(plan, &sender, progress),
+            false => replay.write_spans(plan, &sender, progress).0,
+        },
         || lock(&sender).has_failed,
         |replay, replayed| {
             status = status.max(caveats.report(&replayed));

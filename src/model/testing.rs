@@ -2,6 +2,8 @@
 
 #[path = "../../tests/support/cluster.rs"]
 pub(crate) mod cluster;
+#[path = "../../tests/support/workload.rs"]
+pub(crate) mod workload;
 
 use std::sync::Arc;
 

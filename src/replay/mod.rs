@@ -7,6 +7,8 @@ mod merge;
 mod queue;
 mod quoter;
 mod reading;
+#[cfg(feature = "cli")]
+mod relay;
 pub(crate) mod twins;
 
 use std::path::PathBuf;
@@ -21,7 +23,7 @@ use crate::layout::{RequestsLayout, SpanSettings, SpanSink, SpanWriter, Timeline
 use crate::model::finding::Observer;
 use crate::model::id::Id;
 use crate::model::selection::Selection;
-use crate::model::tally::Accounts;
+use crate::model::tally::{Accounts, Tally};
 use crate::model::time::{Nanos, YEARS};
 use crate::parse::clock::TimeFlags;
 use crate::report::Summary;
@@ -159,15 +161,39 @@ impl Replay {
             Layout::Timeline => {
                 let (mut replayed, layout) =
                     self.observe(plan, TimelineLayout::new(writer), progress);
-                replayed
-                    .summary
-                    .problems
-                    .extend(crate::summary::problems(&layout.tally));
+                replayed.add_problems(&layout.tally);
                 (replayed, layout.writer.sink)
             }
             Layout::Requests => {
                 let (replayed, layout) = self.observe(plan, RequestsLayout::new(writer), progress);
                 (replayed, layout.writer.sink)
+            }
+        }
+    }
+
+    /// Like `write_spans`, with the layout and the sink on a second thread.
+    #[cfg(feature = "cli")]
+    pub(crate) fn write_spans_beside<S: SpanSink + Send>(
+        &self,
+        plan: Plan,
+        sink: S,
+        progress: OnProgress<'_>,
+    ) -> Replayed {
+        let writer = SpanWriter::new(sink, self.span_settings());
+        match self.layout {
+            Layout::Timeline => {
+                let (mut replayed, layout) =
+                    relay::beside(TimelineLayout::new(writer), false, |relay| {
+                        self.observe(plan, relay, progress).0
+                    });
+                replayed.add_problems(&layout.tally);
+                replayed
+            }
+            Layout::Requests => {
+                relay::beside(RequestsLayout::new(writer), true, |relay| {
+                    self.observe(plan, relay, progress).0
+                })
+                .0
             }
         }
     }
@@ -224,6 +250,12 @@ impl Replay {
 }
 
 impl Replayed {
+    fn add_problems(&mut self, tally: &Tally) {
+        self.summary
+            .problems
+            .extend(crate::summary::problems(tally));
+    }
+
     pub fn has_records(&self) -> bool {
         self.accounts.tally.read() > 0
     }

@@ -9,4 +9,6 @@ mod lost_lines;
 mod partial_boots;
 mod skimming;
 mod startups;
+#[cfg(feature = "cli")]
+mod threads;
 mod unrelated;

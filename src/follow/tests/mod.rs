@@ -8,8 +8,6 @@ mod rotation;
 mod startups;
 mod text;
 mod timing;
-#[path = "../../../tests/support/workload.rs"]
-mod workload;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -27,9 +25,9 @@ use super::merge::Merge;
 use crate::layout::SpanSink;
 use crate::model::saved::proto::Checkpoint;
 use crate::model::span::Span;
+use crate::model::testing::workload::{self, APISERVER_FOLDER, START};
 use crate::model::time::{Nanos, SECOND};
 use crate::{Layout, Replay};
-use workload::{APISERVER_FOLDER, START};
 
 const LOG: &str = "apiserver.log";
 const SPANS_OF_REQUEST: usize = 5;
