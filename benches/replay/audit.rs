@@ -11,14 +11,14 @@ use serde_json::Value;
 
 use crate::recording::{Record, records};
 use crate::usage::{Usage, kube_retrace, run_to_success};
-use crate::{MEGABYTE, table, targets};
+use crate::{MEGABYTE, peers, table};
 
 /// Of the same run as the other logs.
 const PACKED: &[u8] = include_bytes!("../logs/audit.log.gz");
 const PERIOD: SignedDuration = SignedDuration::from_secs(60);
 /// The run was full of stalls. Each fast event is written this often, so that about 1% are slow.
 const FAST_COPIES: u32 = 10;
-const SLOW: &str = "apiserver.latency.k8s.io/total";
+pub const SLOW: &str = "apiserver.latency.k8s.io/total";
 const JQ_SELECTION: &str = r#"
     def seconds: (.[:19] + "Z" | fromdate) + (.[19:26] | "0" + . | tonumber);
     select(.stage == "ResponseComplete" and .verb != "watch"
@@ -101,19 +101,14 @@ pub fn run(megabytes: u64, runs: u8, folder: &Path) -> Result<()> {
         figures.push((name, ripgrep, show, export));
     }
     table::heading("Its targets", &["Measure", "Figure", "At most", "Result"]);
-    for (name, ripgrep, show, export) in &figures {
-        targets::row(
-            &format!("`show` ÷ ripgrep, {name}"),
-            show.seconds / ripgrep.seconds,
-            8.0,
-        );
-        targets::row(
+    for (name, ripgrep, _, export) in &figures {
+        peers::row(
             &format!("`export` ÷ ripgrep, {name}"),
             export.seconds / ripgrep.seconds,
             8.0,
         );
     }
     let growth = figures[1].2.mebibytes / figures[0].2.mebibytes;
-    targets::row("Growth of memory with ten times the input", growth, 1.0);
+    peers::row("Growth of memory with ten times the input", growth, 1.0);
     Ok(())
 }

@@ -2,10 +2,13 @@
 //! `docs/performance.md` has the method and the figures.
 
 mod audit;
+mod calm;
 mod collector;
-mod forms;
+#[path = "../support/follower.rs"]
+mod follower;
 mod hostile;
 mod inputs;
+mod peers;
 #[path = "../support/recording.rs"]
 mod recording;
 #[path = "../support/table.rs"]
@@ -22,7 +25,7 @@ use clap::Parser;
 
 use collector::Collector;
 use inputs::Mix;
-use targets::Measured;
+use peers::Measured;
 use throughput::Figures;
 use usage::Usage;
 
@@ -30,8 +33,9 @@ const MEGABYTE: u64 = 1_000_000;
 
 #[derive(Parser)]
 struct Args {
-    /// Run one part only
-    part: Option<Part>,
+    /// What to measure
+    #[arg(value_enum, default_value_t = Part::Targets)]
+    part: Part,
 
     /// The smaller size. The larger is ten times that, and a hostile line twice
     #[arg(long, default_value_t = 100)]
@@ -40,6 +44,10 @@ struct Args {
     /// Runs of each program on each input
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
+
+    /// Leave out the row of `follow`, which takes 100 s at any size
+    #[arg(long)]
+    no_follow: bool,
 
     /// Only write the inputs of the smaller size to this folder, for a profiler
     #[arg(long, value_name = "FOLDER")]
@@ -52,8 +60,8 @@ struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
+    Targets,
     Throughput,
-    Forms,
     Audit,
     Hostile,
 }
@@ -69,23 +77,19 @@ fn main() -> Result<()> {
             mix.generate(args.megabytes * MEGABYTE, &folder.join(mix.name()))?;
         }
         audit::generate(args.megabytes * MEGABYTE, &folder.join("audit.log"))?;
+        for form in calm::FORMS {
+            form.generate(args.megabytes * MEGABYTE, &folder.join(form.file))?;
+        }
         return Ok(());
     }
-    let runs = |part| args.part.is_none_or(|only| only == part);
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    if runs(Part::Throughput) {
-        targets::print(&measure_mixes(&args, folder.path())?);
+    let folder = folder.path();
+    match args.part {
+        Part::Targets => targets::run(&args, folder),
+        Part::Throughput => measure_mixes(&args, folder).map(|all| peers::print(&all)),
+        Part::Audit => audit::run(args.megabytes, args.runs, folder),
+        Part::Hostile => hostile::run(2 * args.megabytes * MEGABYTE, folder),
     }
-    if runs(Part::Forms) {
-        forms::run(args.megabytes, args.runs, folder.path())?;
-    }
-    if runs(Part::Audit) {
-        audit::run(args.megabytes, args.runs, folder.path())?;
-    }
-    if runs(Part::Hostile) {
-        hostile::run(2 * args.megabytes * MEGABYTE, folder.path())?;
-    }
-    Ok(())
 }
 
 fn measure_mixes(args: &Args, folder: &Path) -> Result<Vec<Measured>> {

@@ -1,69 +1,225 @@
-//! Holds the figures against the targets.
+//! The one table of targets. Each row is printed as soon as it is measured.
 
-use crate::inputs::Mix;
-use crate::table;
-use crate::throughput::Figures;
-use crate::usage::Usage;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// One mix at two sizes, the second ten times the first.
-pub struct Measured {
-    pub mix: Mix,
-    pub sizes: [(u64, Figures); 2],
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::collector::Collector;
+use crate::inputs::{Input, Mix};
+use crate::usage::{self, Finished, Usage, kube_retrace, run_to_success};
+use crate::{Args, MEGABYTE, audit, calm, follower, table, throughput};
+
+const FILES: usize = 10_000;
+const BLOCKS: &str = r"Trace\[";
+
+struct Bench<'a> {
+    megabytes: u64,
+    runs: u8,
+    folder: &'a Path,
 }
 
-pub fn print(all: &[Measured]) {
-    table::heading("Targets", &["Measure", "Figure", "At most", "Result"]);
-    for Measured { mix, sizes } in all {
-        for (megabytes, figures) in sizes {
-            let input = format!("{}, {megabytes} MB", mix.name());
-            against_ripgrep(*mix, &input, figures);
-            against_filelog(&input, figures);
+pub fn run(args: &Args, folder: &Path) -> Result<()> {
+    let bench = Bench {
+        megabytes: args.megabytes,
+        runs: args.runs,
+        folder,
+    };
+    let columns = ["Measure", "Figure", "At most", "Result", "From"];
+    table::heading("Targets", &columns);
+    bench.calm_logs()?;
+    bench.audit_log()?;
+    bench.mixes()?;
+    bench.many_files()?;
+    if !args.no_follow {
+        follow()?;
+    }
+    Ok(())
+}
+
+fn row(measure: &str, figure: f64, limit: f64, from: &str) {
+    let places = if limit < 1.0 { 2 } else { 1 };
+    let (shown, verdict) = (
+        format!("{figure:.places$}"),
+        table::verdict(figure <= limit),
+    );
+    table::row(&[measure, &shown, &limit.to_string(), verdict, from]);
+}
+
+fn show(paths: &[PathBuf]) -> Result<(Value, Usage)> {
+    let arguments = ["show", "--strict", "--format", "json"];
+    let shown = run_to_success(kube_retrace().args(arguments).args(paths))?;
+    Ok((serde_json::from_str(&shown.stdout)?, shown.usage))
+}
+
+/// Or writing them to disk would take CPU time from what is measured.
+fn settle(paths: &[PathBuf]) -> Result<()> {
+    Ok(paths
+        .iter()
+        .try_for_each(|path| File::open(path)?.sync_all())?)
+}
+
+fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
+}
+
+impl Bench<'_> {
+    fn bytes(&self) -> u64 {
+        self.megabytes * MEGABYTE
+    }
+
+    /// The two take turns, so that a busy spell on the machine falls on both alike.
+    fn beside_ripgrep(&self, name: &str, path: &Path, pattern: &str, limit: f64) -> Result<()> {
+        settle(&[path.to_owned()])?;
+        let (mut theirs, mut ours) = (Vec::new(), Vec::new());
+        for _ in 0..self.runs {
+            // Its status may say that no line matched.
+            let arguments = ["--no-config", "-c", pattern];
+            theirs.push(
+                usage::run(Command::new("rg").args(arguments).arg(path))?
+                    .usage
+                    .seconds,
+            );
+            ours.push(
+                run_to_success(kube_retrace().arg("show").arg(path))?
+                    .usage
+                    .seconds,
+            );
+        }
+        let (theirs, ours) = (median(theirs), median(ours));
+        let from = format!("{ours:.3} s ÷ {theirs:.3} s");
+        row(
+            &format!("{name}: `show` ÷ ripgrep"),
+            ours / theirs,
+            limit,
+            &from,
+        );
+        Ok(())
+    }
+
+    fn calm_logs(&self) -> Result<()> {
+        for form in calm::FORMS {
+            let path = self.folder.join(form.file);
+            let lines = form.generate(self.bytes(), &path)?;
+            let ignored = &show(std::slice::from_ref(&path))?.0["records"]["ignored"];
+            ensure!(ignored == lines, "{ignored} of {lines} lines were calm");
+            self.beside_ripgrep(form.name, &path, BLOCKS, form.limit)?;
+            fs::remove_file(path)?;
+        }
+        Ok(())
+    }
+
+    fn audit_log(&self) -> Result<()> {
+        let path = self.folder.join("audit.log");
+        let slow = audit::generate(self.bytes(), &path)?;
+        let found = &show(std::slice::from_ref(&path))?.0["totals"]["requests"];
+        ensure!(found == slow, "{found} requests were found, not {slow}");
+        self.beside_ripgrep("An audit log", &path, &regex::escape(audit::SLOW), 8.0)?;
+        Ok(fs::remove_file(path)?)
+    }
+
+    fn mixes(&self) -> Result<()> {
+        let (sink, output) = (Collector::sink()?, self.folder.join("spans.jsonl"));
+        let mut highest = (0.0, String::new());
+        for mix in Mix::ALL {
+            let input = mix.generate(self.bytes(), &self.folder.join("small"))?;
+            settle(&input.paths)?;
+            let spans = throughput::check_summary(&show(&input.paths)?.0, &input)?;
+            if mix == Mix::Dense {
+                self.beside_ripgrep("The dense mix", &input.paths[0], BLOCKS, 12.0)?;
+                self.second_core(&input, spans)?;
+            }
+            self.growth(mix, &input)?;
+            let [_, ours @ ..] = throughput::commands(sink.address, &output);
+            for (mut command, name) in ours.into_iter().zip(throughput::OURS) {
+                let peak = run_to_success(command.args(&input.paths))?.usage.mebibytes;
+                if peak > highest.0 {
+                    highest = (peak, format!("{name}, {} mix", mix.name()));
+                }
+            }
+            fs::remove_file(&output)?;
+        }
+        row("Memory of a replay, MiB", highest.0, 31.0, &highest.1);
+        Ok(())
+    }
+
+    fn second_core(&self, input: &Input, least_spans: u64) -> Result<()> {
+        let output = self.folder.join("spans.jsonl");
+        let (mut one, mut two) = (Vec::new(), Vec::new());
+        for _ in 0..self.runs {
+            for (cores, times) in [("0", &mut one), ("0,1", &mut two)] {
+                let mut export = Command::new("taskset");
+                export
+                    .args(["--cpu-list", cores])
+                    .arg(kube_retrace().get_program());
+                export.args(["export", "--output"]).arg(&output);
+                let finished: Finished = run_to_success(export.args(&input.paths))?;
+                ensure!(finished.exported_spans() >= least_spans, "too few spans");
+                times.push(finished.wall_seconds);
+                // Or the next export would pay for truncating it.
+                fs::remove_file(&output)?;
+            }
+        }
+        let (one, two) = (median(one), median(two));
+        let measure = "Wall time of a dense `export`: two cores ÷ one";
+        row(
+            measure,
+            two / one,
+            0.65,
+            &format!("{two:.2} s ÷ {one:.2} s"),
+        );
+        Ok(())
+    }
+
+    /// The larger input is read once, between two halves of the runs on the smaller.
+    fn growth(&self, mix: Mix, small: &Input) -> Result<()> {
+        let folder = self.folder.join("large");
+        let large = mix.generate(10 * self.bytes(), &folder)?;
+        settle(&large.paths)?;
+        let run = |_| Ok(show(&small.paths)?.1.seconds);
+        let before: Result<Vec<_>> = (0..self.runs / 2).map(run).collect();
+        let (summary, usage) = show(&large.paths)?;
+        let after: Result<Vec<_>> = (self.runs / 2..self.runs).map(run).collect();
+        throughput::check_summary(&summary, &large)?;
+        let (large, small) = (usage.seconds, median([before?, after?].concat()));
+        let (name, size) = (mix.name(), self.megabytes);
+        let measure = format!("CPU time of `show`, {name} mix: {size}0 MB ÷ {size} MB");
+        row(
+            &measure,
+            large / small,
+            11.0,
+            &format!("{large:.2} s ÷ {small:.2} s"),
+        );
+        Ok(fs::remove_dir_all(folder)?)
+    }
+
+    fn many_files(&self) -> Result<()> {
+        let folder = self.folder.join("node");
+        let lines = calm::pods(FILES, &folder)?;
+        let (summary, usage) = show(&[folder])?;
+        let ignored = &summary["records"]["ignored"];
+        ensure!(ignored == lines, "{ignored} of {lines} lines were read");
+        row(
+            "Memory for 10,000 files, MiB",
+            usage.mebibytes,
+            48.0,
+            "`show`",
+        );
+        Ok(())
+    }
+}
+
+fn follow() -> Result<()> {
+    let (endpoint, mut highest) = (follower::back_end()?, (0.0, ""));
+    for (name, case) in follower::UNDER_LOAD {
+        let (peak, _) = case(&endpoint)?.usage()?;
+        if peak > highest.0 {
+            highest = (peak, name);
         }
     }
-    let everything = all.iter().flat_map(|measured| &measured.sizes);
-    let peaks = everything.flat_map(|(_, figures)| figures.ours().map(|usage| usage.mebibytes));
-    row("Peak memory in MiB, any input", highest(peaks), 64.0);
-    for Measured { mix, sizes } in all {
-        let [small, large] = sizes.each_ref().map(|(_, figures)| figures.ours());
-        let growth =
-            |of: fn(&Usage) -> f64| highest(small.iter().zip(&large).map(|(a, b)| of(b) / of(a)));
-        let name = |what| format!("Growth of {what} with ten times the input, {}", mix.name());
-        row(&name("CPU time"), growth(|usage| usage.seconds), 11.0);
-        row(&name("memory"), growth(|usage| usage.mebibytes), 1.0);
-    }
-}
-
-fn against_ripgrep(mix: Mix, input: &str, figures: &Figures) {
-    let limits = match mix {
-        Mix::Dense => [Some(10.0), Some(60.0), Some(60.0)],
-        Mix::Sparse => [None, Some(4.0), Some(4.0)],
-        Mix::Paired | Mix::Stall => return,
-    };
-    let names = ["`show`", "`export` to a file", "`export` over gRPC"];
-    for ((name, usage), limit) in names.into_iter().zip(figures.ours()).zip(limits) {
-        if let Some(limit) = limit {
-            let ratio = usage.seconds / figures.ripgrep.seconds;
-            row(&format!("{name} ÷ ripgrep, {input}"), ratio, limit);
-        }
-    }
-}
-
-fn against_filelog(input: &str, figures: &Figures) {
-    let Some(filelog) = figures.filelog else {
-        return;
-    };
-    let share = |of: fn(&Usage) -> f64| highest(figures.ours().iter().map(of)) / of(&filelog);
-    let name = |what| format!("{what} ÷ `filelog`, {input}");
-    row(&name("CPU time"), share(|usage| usage.seconds), 1.0 / 5.0);
-    row(&name("Memory"), share(|usage| usage.mebibytes), 1.0 / 3.0);
-}
-
-fn highest(figures: impl Iterator<Item = f64>) -> f64 {
-    figures.fold(0.0, f64::max)
-}
-
-pub fn row(measure: &str, figure: f64, limit: f64) {
-    let verdict = table::verdict(figure <= limit);
-    let [figure, limit] = [figure, limit].map(|number| format!("{number:.2}"));
-    table::row(&[measure, &figure, limit.trim_end_matches(".00"), verdict]);
+    row("Memory of `follow`, MiB", highest.0, 26.0, highest.1);
+    Ok(())
 }

@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::inputs::Input;
 use crate::usage::{Usage, kube_retrace, run_to_success};
 
+/// The commands after ripgrep's.
+pub const OURS: [&str; 3] = ["`show`", "`export` to a file", "`export` over gRPC"];
+
 pub struct Figures {
     pub ripgrep: Usage,
     pub show: Usage,
@@ -28,7 +31,7 @@ impl Figures {
     ) -> Result<[Figures; N]> {
         let least_spans = inputs
             .iter()
-            .map(check_summary)
+            .map(|input| check_summary(&summary(input)?, input))
             .collect::<Result<Vec<_>>>()?;
         let mut usages: [[Vec<Usage>; 4]; N] = std::array::from_fn(|_| Default::default());
         for _ in 0..runs {
@@ -65,7 +68,7 @@ impl Figures {
     }
 }
 
-fn commands(sink: SocketAddr, output: &Path) -> [Command; 4] {
+pub fn commands(sink: SocketAddr, output: &Path) -> [Command; 4] {
     let mut commands = [
         Command::new("rg"),
         kube_retrace(),
@@ -82,14 +85,17 @@ fn commands(sink: SocketAddr, output: &Path) -> [Command; 4] {
     commands
 }
 
-/// Returns how many spans the blocks and etcd traces make.
-fn check_summary(input: &Input) -> Result<u64> {
+fn summary(input: &Input) -> Result<Value> {
     let shown = run_to_success(
         kube_retrace()
             .args(["show", "--strict", "--format", "json"])
             .args(&input.paths),
     )?;
-    let summary: Value = serde_json::from_str(&shown.stdout)?;
+    Ok(serde_json::from_str(&shown.stdout)?)
+}
+
+/// Returns how many spans the blocks and etcd traces make.
+pub fn check_summary(summary: &Value, input: &Input) -> Result<u64> {
     let count = |pointer| {
         let count = summary.pointer(pointer).and_then(Value::as_u64);
         count.with_context(|| format!("the summary has no {pointer}"))

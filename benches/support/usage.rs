@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{Read, Seek};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
@@ -17,6 +18,7 @@ pub struct Usage {
 
 pub struct Finished {
     pub usage: Usage,
+    pub wall_seconds: f64,
     pub status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
@@ -39,6 +41,7 @@ pub fn kube_retrace() -> Command {
 
 pub fn run(command: &mut Command) -> Result<Finished> {
     let [stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?];
+    let started = Instant::now();
     let child = command
         .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
@@ -46,6 +49,7 @@ pub fn run(command: &mut Command) -> Result<Finished> {
         .spawn()
         .with_context(|| format!("cannot start {command:?}"))?;
     let (usage, status) = wait(child)?;
+    let wall_seconds = started.elapsed().as_secs_f64();
     let [stdout, stderr] = [stdout, stderr].map(|mut file| {
         let mut text = String::new();
         file.rewind()?;
@@ -53,6 +57,7 @@ pub fn run(command: &mut Command) -> Result<Finished> {
     });
     Ok(Finished {
         usage,
+        wall_seconds,
         status,
         stdout: stdout?,
         stderr: stderr?,
