@@ -2,7 +2,7 @@
 #
 #   docker build --tag kube-retrace:0.1.0 .
 #
-# The tests have no container engine, so this file has not been run.
+# This file has not been run. tests/node packs the same contents into an image, and runs that.
 
 FROM rust:1.95-alpine AS build
 RUN apk add --no-cache ca-certificates musl-dev

@@ -3,6 +3,9 @@
 #
 #   kubeadm init --patches patches/
 #
+# kubeadm refuses that flag beside --config. Put `patches: {directory: patches/}` in the
+# InitConfiguration, JoinConfiguration or UpgradeConfiguration instead.
+#
 # It appends, so the apiserver stays container 0. It is no native sidecar (an init container),
 # because an image that cannot be pulled would then keep the apiserver from starting.
 
