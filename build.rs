@@ -7,6 +7,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             ".kube_retrace.summary",
             "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default)]",
         )
+        .type_attribute(
+            ".kube_retrace.checkpoint",
+            "#[cfg_attr(any(test, fuzzing), derive(serde::Serialize, serde::Deserialize))]",
+        )
         .compile_fds(protox::compile(
             ["checkpoint.proto", "summary.proto"],
             ["proto"],

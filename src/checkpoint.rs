@@ -1,5 +1,7 @@
 //! The checkpoint file: locked, checked when it is loaded, and replaced atomically.
 
+mod range;
+
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -129,7 +131,9 @@ impl CheckpointFile {
 
 /// What a file holds behind its checksum.
 pub(crate) fn decode(content: &[u8]) -> Option<proto::Checkpoint> {
-    proto::Checkpoint::decode(content).ok()
+    proto::Checkpoint::decode(content)
+        .ok()
+        .filter(range::is_in_range)
 }
 
 fn is_disk_full(cause: &io::Error) -> bool {
@@ -142,6 +146,17 @@ fn is_disk_full(cause: &io::Error) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_time_that_no_log_can_give_is_damage() {
+        let released = include_bytes!("../tests/fixtures/released/checkpoint");
+        let saved = decode(&proto::File::decode(&released[..]).unwrap().content).unwrap();
+        for time in [-1, i64::MAX] {
+            let mut saved = saved.clone();
+            saved.assembly.as_mut().unwrap().now = time;
+            assert_eq!(decode(&saved.encode_to_vec()), None, "{time}");
+        }
+    }
 
     #[test]
     fn a_file_cut_or_zeroed_from_any_byte_on_is_set_aside() {

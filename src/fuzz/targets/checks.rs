@@ -25,6 +25,7 @@ pub(super) fn log(bytes: &[u8]) {
     let whole = events(bytes, usize::MAX).0;
     assert_eq!(whole, events(bytes, 1 + bytes.len() % 97).0);
     replay(streams([("log".to_owned(), bytes.to_vec())]));
+    follow(bytes, None);
 }
 
 /// Several logs, which are merged and joined.
@@ -55,12 +56,12 @@ pub(super) fn input(bytes: &[u8]) {
 }
 
 /// What a checkpoint holds behind its checksum. `follow` resumes from it, and saves the next.
+/// It may come as JSON, in which a number can change without breaking the lengths around it.
 pub(super) fn checkpoint(bytes: &[u8]) {
     static LOG: LazyLock<Vec<u8>> = LazyLock::new(seeds::followed_log);
-    if let Some(saved) = crate::checkpoint::decode(bytes)
-        && let Some(next) = follow(&LOG, Some(saved))
-    {
-        assert!(crate::checkpoint::decode(&next.encode_to_vec()).is_some());
+    let encoded = serde_json::from_slice(bytes).map(|saved: Checkpoint| saved.encode_to_vec());
+    if let Some(saved) = crate::checkpoint::decode(encoded.as_deref().unwrap_or(bytes)) {
+        follow(&LOG, Some(saved));
     }
 }
 
@@ -118,7 +119,7 @@ fn assert_harmless(text: &str) {
     assert!(!has_control, "{text:?} could steer a terminal");
 }
 
-/// Follows `log` to its end, and returns the checkpoint of a stop there.
+/// Follows `log` to its end, and returns the checkpoint of a stop there, which must open.
 pub(super) fn follow(log: &[u8], mut saved: Option<Checkpoint>) -> Option<Checkpoint> {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let path = folder.path().join("log");
@@ -130,5 +131,7 @@ pub(super) fn follow(log: &[u8], mut saved: Option<Checkpoint>) -> Option<Checkp
     }
     let (next, traces) = crate::follow::catch_up(&Replay::new([path]), Traces::default(), saved);
     traces.check_allowing_resends();
+    let opens = |next: &Checkpoint| crate::checkpoint::decode(&next.encode_to_vec()).is_some();
+    assert!(next.iter().all(opens), "{next:?}");
     next
 }

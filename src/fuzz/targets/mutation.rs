@@ -1,8 +1,9 @@
 //! Changes that keep a log's lines whole, which changes of single bytes seldom do.
 
-const NUMBERS: [&str; 12] = [
+const NUMBERS: [&str; 13] = [
     "0",
     "-1",
+    "-9223372036854775808",
     "59",
     "999",
     "1970",

@@ -22,6 +22,9 @@ const PIECE_BYTES: usize = 2500;
 /// A long log says the same again and again.
 const PIECES_OF_FILE: usize = 12;
 
+const SLOW_START: &str = "examples/model-written/slow";
+const FAILED_START: &str = "tests/fixtures/model-written-kubelet-fails.log";
+
 const CSV: &str = "@timestamp,@message,@logStream\r\n\
     2026-03-03 10:00:01.000,\"Trace[7]: \"\"Get\"\" url:/api (total time: 900ms):\",kube-apiserver-1\r\n\
     2026-03-03 10:00:00.000,I0303 10:00:00.000000 1 server.go:148] Version: v1.30.0,kube-apiserver-1\r\n";
@@ -82,9 +85,7 @@ pub(super) fn requests() -> Vec<Vec<u8>> {
 }
 
 pub(super) fn startups() -> Vec<Vec<u8>> {
-    let examples =
-        ["slow", "kubelet-fails.log"].map(|name| at("examples/model-written").join(name));
-    let examples = examples.map(|path| script_of(files(path)));
+    let examples = [SLOW_START, FAILED_START].map(|path| script_of(files(path)));
     let beginnings = examples.iter().flat_map(|script| {
         let lines = lines_of(script);
         (1..=4).map(move |part| lines[..lines.len() * part / 4].join(&b'\n'))
@@ -126,7 +127,7 @@ pub(super) fn inputs() -> Vec<Vec<u8>> {
 
 /// A start-up with boots, incidents and requests, of which a follower has read some lines.
 pub(super) fn followed_log() -> Vec<u8> {
-    let script = script_of(files("examples/model-written/kubelet-fails.log"));
+    let script = script_of(files(FAILED_START));
     let cases = [
         "38-etcd-life-cycle",
         "31-apiserver-start-and-stop",
@@ -148,37 +149,36 @@ pub(super) fn checkpoints() -> Vec<Vec<u8>> {
         file.expect("a checkpoint").content
     });
     saved
-        .map(|one| one.encode_to_vec())
+        .flat_map(|one| [one.encode_to_vec(), field_on_each_line(&one)])
         .chain(released)
         .collect()
 }
 
-/// With a field on each line, so that changes of lines leave valid JSON.
 pub(super) fn summaries() -> Vec<Vec<u8>> {
-    let examples = [
-        "model-written/slow",
-        "model-written/kubelet-fails.log",
-        "no-etcd-1.34",
-    ];
+    let examples = [SLOW_START, FAILED_START, "examples/no-etcd-1.34"];
     let released = saved::read(&read(&at("tests/fixtures/released/summary.json"))[..]);
     let summaries = examples.map(summary_of).into_iter();
     (summaries.chain([usual_summary(), released.expect("a summary")]))
         .map(|mut summary| {
             summary.slowest.truncate(1);
-            let text = serde_json::to_string_pretty(&summary).expect("JSON");
-            (text.lines().flat_map(|line| [line.trim_start(), "\n"]))
-                .collect::<String>()
-                .into_bytes()
+            field_on_each_line(&summary)
         })
         .collect()
 }
 
-pub(super) fn usual_summary() -> Summary {
-    summary_of("model-written/usual")
+/// Most changes of a line then leave valid JSON.
+fn field_on_each_line(value: &impl serde::Serialize) -> Vec<u8> {
+    let json = serde_json::to_string(value).expect("only string keys");
+    let json = json.replace(",\"", ",\n\"").replace("{\"", "{\n\"");
+    json.replace("},{", "},\n{").into_bytes()
 }
 
-fn summary_of(example: &str) -> Summary {
-    let summary = Replay::new([at("examples").join(example)]).summary();
+pub(super) fn usual_summary() -> Summary {
+    summary_of("examples/model-written/usual")
+}
+
+fn summary_of(path: &str) -> Summary {
+    let summary = Replay::new([at(path)]).summary();
     let json = summary.expect("an example").to_json();
     saved::read(json.as_bytes()).expect("our own summary")
 }
