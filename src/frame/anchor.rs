@@ -99,9 +99,9 @@ fn trailing_number(bytes: &[u8]) -> Option<(&[u8], i64)> {
     (scale > 1).then_some((before, number))
 }
 
-/// The source file and the message in `file.go:56] message`, if the file has an ordinary name.
+/// How many letters, digits, `-`, `_` and `.` begin `text`, if anything follows them.
 #[inline]
-pub(super) fn source(text: &str) -> Option<(&str, &str)> {
+pub(crate) fn name_length(text: &[u8]) -> Option<usize> {
     static IN_NAME: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0_u8);
         while byte.is_ascii() {
@@ -111,8 +111,14 @@ pub(super) fn source(text: &str) -> Option<(&str, &str)> {
         }
         table
     };
+    text.iter().position(|byte| !IN_NAME[usize::from(*byte)])
+}
+
+/// The source file and the message in `file.go:56] message`, if the file has an ordinary name.
+#[inline]
+pub(super) fn source(text: &str) -> Option<(&str, &str)> {
     let bytes = text.as_bytes();
-    let name = bytes.iter().position(|byte| !IN_NAME[usize::from(*byte)])?;
+    let name = name_length(bytes)?;
     let line = bytes[name..].strip_prefix(b":")?;
     let digits = line.iter().position(|byte| !byte.is_ascii_digit())?;
     let message = line[digits..].strip_prefix(b"] ")?;

@@ -75,6 +75,10 @@ impl Multiline {
 
     /// Adds a line in which no record was found. False if it is no part of this record.
     pub fn add(&mut self, line: &str, wrapper: &Wrapper<'_>) -> bool {
+        // A paste may leave a blank line after each.
+        if line.trim_ascii().is_empty() {
+            return true;
+        }
         // A text prefix is known only by the record after it, so these lines still have theirs.
         let [.., prefix] = &self.names;
         let own = match prefix

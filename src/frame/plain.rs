@@ -78,18 +78,32 @@ pub(super) fn syslog_prefix(line: &str) -> Option<usize> {
             [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'6', ..]
         )
     };
-    let clock =
-        memchr::memchr_iter(b':', &bytes[..bytes.len().min(LONGEST_STAMP)]).find(is_clock)?;
+    let mut colons = memchr::memchr_iter(b':', &bytes[..bytes.len().min(LONGEST_STAMP)]);
+    let Some(clock) = colons.find(is_clock) else {
+        return seconds_prefix(bytes);
+    };
     let end = clock
         + memchr::memchr_iter(b':', &bytes[clock..])
             .find(|at| bytes.get(clock + at + 1) == Some(&b' '))?;
-    // The stamp's end, perhaps a zone, the host and the tag.
+    // The stamp's end, perhaps a zone, the host and the tag. `--no-hostname` leaves out the host.
     let words = 1 + bytes[clock..end]
         .iter()
         .filter(|byte| **byte == b' ')
         .count();
     let is_field = memchr::memchr2(b'=', b'"', &bytes[..end]).is_some();
-    ((3..=4).contains(&words) && !is_field).then_some(end + ": ".len())
+    let is_tag = bytes[..end].ends_with(b"]") || bytes[..end].ends_with(b" kernel");
+    let fewest = if is_tag { 2 } else { 3 };
+    ((fewest..=4).contains(&words) && !is_field).then_some(end + ": ".len())
+}
+
+/// The same behind a count of seconds, as `-o short-monotonic` and `-o short-unix` write it.
+fn seconds_prefix(line: &[u8]) -> Option<usize> {
+    static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r"(?-u)^(?:\[ *\d+\.\d{6}\]|\d+\.\d{6}) [\w.-]+ (?:[\w./@-]+\[\d+\]|kernel): ";
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    matches!(line, [b'[' | b'0'..=b'9', ..]).then(|| PREFIX.shortest_match(line))?
 }
 
 /// `time="2024-07-22T02:38:42.44Z" level=info msg="starting containerd" version=v1.7.15`
@@ -210,6 +224,7 @@ mod tests {
         let cases = [
             ("Mar  2 12:00:00 cp-1 systemd[1]: Started a: b", true, false, "", "Started a: b"),
             ("2026-03-02T12:00:00+0100 cp-1 kernel: Linux version 6", true, false, "", "Linux version 6"),
+            ("Mar  2 12:00:00 systemd[1]: Started a: b", true, false, "", "Started a: b"),
             ("Mon 2026-03-02 12:00:00 CET cp-1 k3s[7]: up", true, false, "", "up"),
             (r#"Mar 02 12:00:00 cp-1 containerd: time="AT" level=info msg="for \"a\"" id=7"#, true, true, "info", r#"for "a" id=7"#),
             (r#"time="AT" level=fatal msg="one two: \"cut"#, false, true, "fatal", r#"one two: "cut"#),

@@ -34,13 +34,15 @@ pub(crate) struct Wrapper<'a> {
 }
 
 /// Prefixes that name their writer. Any other still tells writers apart by its words.
-const NAMED_PREFIXES: [&str; 5] = [
+const NAMED_PREFIXES: [&str; 6] = [
     // kubectl logs --prefix
     r"\[pod/(?<pod>[^/\s]+)/(?<container>[^/\]\s]+)\]",
-    // The journal and syslog
-    r":\d\d\S* (?<node>[\w.-]+) (?<program>[\w./@-]+)\[\d+\]:",
+    // The journal and syslog, behind a clock or a count of seconds
+    r"(?::\d\d\S*|\d\.\d{6}\]?) (?<node>[\w.-]+) (?<program>[\w./@-]+)\[\d+\]:",
     // The same with no process id. Any two words and a colon look like that.
     r":\d\d\S* (?<node>[\w.-]+) (?<program>COMPONENT): $",
+    // journalctl --no-hostname
+    r":\d\d\S* (?:(?<program>[\w./@-]+)\[\d+\]:|(?<kernel>kernel): $)",
     // stern
     r"^\s*(?:(?<namespace>[a-z][a-z0-9-]*) )?(?<pod>[a-z][a-z0-9.]*-[a-z0-9.-]+) (?<container>[a-z][a-z0-9-]*) (?:\d\S* )*$",
     // CoreDNS
@@ -119,7 +121,7 @@ impl<'a> Wrapper<'a> {
 
     /// Who wrote the record. This is slow, and is asked once for each writer.
     pub fn origin(&self) -> Origin {
-        static PREFIXES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        static PREFIXES: LazyLock<[Regex; 6]> = LazyLock::new(|| {
             let names: Vec<_> = component::ALL.iter().map(|one| one.name).collect();
             let pattern = |form: &str| form.replace("COMPONENT", &names.join("|"));
             NAMED_PREFIXES.map(|form| Regex::new(&pattern(form)).expect("a valid pattern"))
@@ -139,6 +141,7 @@ impl<'a> Wrapper<'a> {
             pod: get(self.pod, "pod"),
             container: get(self.container, "container"),
             program: get(self.program, "program")
+                .or(get(None, "kernel"))
                 .or(get(None, "coredns").map(|_| "coredns".into())),
             machine: None,
         }

@@ -1,7 +1,7 @@
 //! The `key:value,key:value` lists in a block. Values are not escaped, so one runs to the next
 //! comma that a key follows.
 
-use crate::frame::stamps;
+use crate::frame::{name_length, stamps};
 use crate::model::limits::LINE_FIELDS;
 use crate::model::operation::ListedField;
 
@@ -32,16 +32,7 @@ pub(super) fn split(list: &str) -> impl Iterator<Item = ListedField> + Clone {
 /// The length of the key, if `text` begins with `key:`.
 #[inline]
 pub(super) fn key_length(text: &[u8]) -> Option<usize> {
-    static IN_KEY: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte.is_ascii() {
-            table[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
-            byte += 1;
-        }
-        table
-    };
-    let length = text.iter().position(|byte| !IN_KEY[usize::from(*byte)])?;
+    let length = name_length(text)?;
     match text[length..] {
         [b':', b'/', b'/', ..] => None,
         [b':', ..] => text[0].is_ascii_alphabetic().then_some(length),
