@@ -37,8 +37,8 @@ pub(super) struct CompareArgs {
     #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
     max_regression: Option<f64>,
 
-    /// The time that --max-regression limits [default: api]
-    #[arg(long, value_enum)]
+    /// What --max-regression limits: the time until the `api` is ready, all `nodes` are Ready, or `dns` runs [default: api]
+    #[arg(long, value_enum, hide_possible_values = true)]
     gate: Option<GateArg>,
 
     /// Accepted as by every command. Here each PATH is a cluster of its own anyway

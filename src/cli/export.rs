@@ -26,8 +26,8 @@ Examples:
   kube-retrace export --shift-to-now --endpoint https://tempo.example.com apiserver.log etcd.log
   kube-retrace export --output spans.jsonl must-gather.tar.gz")]
 pub(super) struct ExportArgs {
-    /// Which trace each span goes in
-    #[arg(long, value_enum, default_value_t)]
+    /// `timeline` nests requests under their boot or stall; `requests` gives each a trace
+    #[arg(long, value_enum, default_value_t, hide_possible_values = true)]
     layout: Layout,
 
     /// Move all times by one amount, so that the logs end now and a default search finds them

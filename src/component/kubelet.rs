@@ -11,7 +11,7 @@ pub(super) static KUBELET: Component = Component {
     source_files: &["kubelet.go", "kubelet_node_status.go", "pod_workers.go"],
     units: &["kubelet.service", "kubelet:", "Kubernetes Kubelet", "Kubernetes kubelet", "Kubelet", "service[kubelet]"],
     rank: Some(Rank::Kubelet),
-    unconfigured: &["config.yaml: no such file", "bootstrap-kubelet.conf: no such file"],
+    unconfigured: &["config.yaml: no such file"],
     lines: LINES,
     ..Component::new("kubelet", Tier::Node)
 };

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::model::cause::Cause;
 use crate::model::harmless::Harmless;
-use crate::model::time::{Nanos, SECOND};
+use crate::model::time::{MINUTE, Nanos, SECOND};
 use crate::summary::causes::describe;
 
 /// How often the evidence is ranked.
 const INTERVAL: Nanos = 2 * SECOND;
 /// A cause that shows again after a longer pause in log time is told again.
-const PAUSE: Nanos = 20 * 60 * SECOND;
+const PAUSE: Nanos = 20 * MINUTE;
+/// A kubelet exits until kubeadm has configured it, which is a fault only if that is slow to come.
+const INSTALLING: Nanos = 5 * MINUTE;
 
 #[derive(Default)]
 pub(super) struct Causes {
@@ -30,7 +32,8 @@ impl Causes {
     }
 
     pub fn tell(&mut self, causes: &[Cause]) {
-        for cause in causes {
+        let may_pass = |cause: &Cause| cause.is_routine && cause.end - cause.start < INSTALLING;
+        for cause in causes.iter().filter(|cause| !may_pass(cause)) {
             let id = cause.root.fault.id;
             let before = self.latest.get(id).copied();
             self.latest

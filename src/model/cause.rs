@@ -137,6 +137,8 @@ pub(crate) struct Cause {
     /// A program that it needs, and that had been told to stop.
     pub stopped: Option<String>,
     pub is_shown: bool,
+    /// A cluster that is being installed writes the deciding line too.
+    pub is_routine: bool,
     pub quote: String,
     pub focus: usize,
     /// The deciding line comes first.

@@ -198,6 +198,11 @@ impl Component {
         }
     }
 
+    /// Whether these last words say only that nobody has configured it yet.
+    pub fn is_unconfigured(&self, words: &str) -> bool {
+        self.unconfigured.iter().any(|known| words.contains(known))
+    }
+
     /// Whether it runs on a node, outside any pod.
     pub fn is_daemon(&self) -> bool {
         matches!(self.tier, Tier::Distribution | Tier::Node)

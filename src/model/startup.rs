@@ -127,6 +127,8 @@ pub(crate) struct Failure {
     pub node: Option<String>,
     pub attempts: u64,
     pub error: String,
+    /// Of the line that gives the error.
+    pub position: Position,
 }
 
 impl From<&Event> for LogLine {

@@ -64,6 +64,10 @@ pub(super) static ROWS: &[Signature] = &[
         r#"Error: invalid argument "x" for "--secure-port" flag: parse error"#, "write /sys/fs/cgroup/cpu.max: invalid argument").naming(FLAG).with(&[r#"for \\*"-[^"]+" flag|" for (?:flag )?-\w"#]),
     row(&BAD_FLAG, LastWords, ANY, &["unrecognized feature gate", "cannot set feature gate", "unknown api groups", "is not a valid mode", "does not take any arguments", "is a required flag", "are required flags", "unknown command"],
         "Error: unrecognized feature gate: TTLAfterFinished", "feature gates: &{map[]}").naming(FLAG),
+    // runc writes this to the container's log, in place of the program.
+    row(&BAD_IMAGE, Fatal, &[Api, Etcd, Controller], &["exec /", "exec user process caused"],
+        "exec /usr/local/bin/kube-apiserver: no such file or directory", "fork/exec /usr/bin/plugin: exec format error")
+        .with(&[r"^(?:exec (?<subject>/[^\s:]+)|\S+ exec user process caused):? \W?(?:exec format error|no such file|permission denied)"]),
     // Until kubeadm has written them.
     row(&BAD_CONFIG, LastWords, KUBELET, &["no such file or directory"],
         "failed to load Kubelet config file: open /var/lib/kubelet/config.yaml: no such file or directory", "open /etc/audit.yaml: no such file or directory")

@@ -176,8 +176,15 @@ pub(crate) static BAD_FLAG: Fault = fault(
 );
 pub(crate) static BAD_CONFIG: Fault = fault(
     "bad-config-file",
-    "{who} could not load a file that it needs[, {subject}]",
+    "{who} could not load a file that it needs[ ({subject})]",
     "Check that the file exists, can be read and is valid. For a static pod, check that its folder is mounted.",
+)
+.harming("{who} could not start")
+.after(&[], &["disk-full", "disk-failure"]);
+pub(crate) static BAD_IMAGE: Fault = fault(
+    "bad-image",
+    "the runtime could not run the program in {who}'s image[ ({subject})]",
+    "Check that the image is built for the node's CPU, and holds that program and its loader. Remove it with `crictl rmi`, and pull it again.",
 )
 .harming("{who} could not start")
 .after(&[], &["disk-full", "disk-failure"]);
@@ -393,7 +400,7 @@ pub(crate) static LIFE: Fault = fault("stopped", "{who} was told to stop", "").s
 pub(crate) static ALL: &[&Fault] = &[
     &DISK_FULL, &DISK_FAILURE, &OOM_KILL, &HOST_LIMIT, &CPU_STARVATION, &CLOCK_SKEW, &ADDRESS_CHANGED, &PORT_IN_USE,
     &SWAP_ON, &CGROUP_DRIVER, &SANDBOX_CHURN, &CGROUP_UNSUPPORTED, &RUNTIME_DOWN, &IMAGE_PULL, &SLOW_PULL, &CNI_NOT_READY,
-    &LIVENESS_KILL, &BAD_FLAG, &BAD_CONFIG, &CERTIFICATE_EXPIRED, &ETCD_CERTIFICATE_EXPIRED, &CLIENT_CERTIFICATE_EXPIRED,
+    &LIVENESS_KILL, &BAD_FLAG, &BAD_CONFIG, &BAD_IMAGE, &CERTIFICATE_EXPIRED, &ETCD_CERTIFICATE_EXPIRED, &CLIENT_CERTIFICATE_EXPIRED,
     &ETCD_CORRUPT, &ETCD_DB_FULL, &ETCD_CLUSTER_ID, &ETCD_MEMBERSHIP, &ETCD_TLS, &ETCD_NO_QUORUM, &ETCD_UNREACHABLE,
     &SLOW_DISK, &SLOW_COMMIT, &SLOW_SQL, &SLOW_PEERS, &CLIENT_OVERLOAD, &LARGE_READS, &WEBHOOK, &AGGREGATED_API,
     &FATAL_ERROR, &GAVE_UP, &LEASE_LOST, &INSTALLER_FAILED, &EXITED, &API_UNREACHABLE, &TIMEOUTS,

@@ -1,7 +1,7 @@
 //! Causes as the summary stores them: in sentences, with the chain from each to what it harmed.
 
 use super::proto;
-use super::units::{count, duration, milliseconds, rfc3339};
+use super::units::{count, duration, listed, milliseconds, rfc3339};
 use crate::model::cause::{Cause, State, Trouble};
 use crate::model::time::{Nanos, SECOND};
 
@@ -47,18 +47,19 @@ fn text(cause: &Cause) -> String {
         (None, false) => "Probably ".to_owned(),
     };
     let mut text = sentence(&(place + &fill(root.fault.says, root)));
-    let effects = cause.effects.iter().take(EFFECTS);
-    let tell = |effect: &Trouble| {
-        let is_same = effect.who == root.who
-            && root.fault.says.starts_with("{who}")
-            && cause.effects.len() == 1;
-        let template = effect
-            .fault
-            .effect
-            .replace("{who}", if is_same { "it" } else { "{who}" });
-        fill(&template, effect) + &failures(effect)
+    let effects = &cause.effects[..cause.effects.len().min(EFFECTS)];
+    let tell = |alike: &[Trouble]| {
+        let effect = &alike[0];
+        let is_same =
+            effect.who == root.who && root.fault.says.starts_with("{who}") && effects.len() == 1;
+        let names: Vec<_> = alike.iter().map(|one| one.who.clone()).collect();
+        let who = if is_same { "it" } else { &listed(&names) };
+        fill(&effect.fault.effect.replace("{who}", who), effect) + &failures(effect)
     };
-    let effects: Vec<_> = effects.map(tell).collect();
+    let is_alike = |one: &Trouble, other: &Trouble| {
+        one.fault.is_symptom && one.fault == other.fault && one.deaths + other.deaths == 0
+    };
+    let effects: Vec<_> = effects.chunk_by(is_alike).map(tell).collect();
     match effects.split_last() {
         Some((only, [])) => text += &format!(", so {only}"),
         Some((last, others)) => text += &format!(", so {}, and {last}", others.join(", ")),

@@ -46,7 +46,9 @@ pub(super) fn add(list: &mut Vec<proto::Cluster>, startup: &Startup, keeps: impl
             Evidence::None => "",
         }
         .to_owned(),
-        line: startup.last_line.position.to_string(),
+        line: (startup.failure.as_ref())
+            .map_or(&startup.last_line.position, |failure| &failure.position)
+            .to_string(),
         failure: startup.failure.clone().map(|failure| proto::Failure {
             component: failure.component,
             node: failure.node.unwrap_or_default(),

@@ -25,6 +25,12 @@ pub(super) struct Digest {
     pub webhook_calls: u64,
 }
 
+/// A kubelet exits again and again until it is configured, which a start-up shows as a wait.
+pub(super) fn is_wait_for_installer(incident: &Incident) -> bool {
+    let exit = incident.process.component.zip(incident.error.as_deref());
+    exit.is_some_and(|(component, words)| component.is_unconfigured(words))
+}
+
 impl Digest {
     pub fn add(&mut self, incident: &Incident) {
         let is_of_calls = matches!(
@@ -39,6 +45,7 @@ impl Digest {
         let is_same = |row: &&mut IncidentGroup| {
             let example = &row.example;
             example.name == incident.name
+                && is_wait_for_installer(example) == is_wait_for_installer(incident)
                 && (!is_of_calls || example.attributes == incident.attributes)
         };
         let is_webhook = incident.kind == IncidentKind::Webhook;

@@ -48,3 +48,11 @@ pub(crate) fn count(number: impl Into<u64>, noun: &str) -> String {
 pub(crate) fn moment(text: &str) -> String {
     timestamp(instant(text)).strftime("%F %T UTC").to_string()
 }
+
+/// `a, b and c`.
+pub(crate) fn listed(clauses: &[String]) -> String {
+    match clauses {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => clauses.concat(),
+    }
+}

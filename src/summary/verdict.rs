@@ -42,10 +42,7 @@ pub(super) fn write(
     let is_blip =
         totals.etcd_traces <= 1 && (summary.slowest.iter()).all(|one| one.duration_ms < BLIP_MS);
     verdict.extend(etcd(etcd_shares, incidents, summary.filter.is_none()).filter(|_| !is_blip));
-    let failure = summary
-        .leading_startup()
-        .and_then(|one| one.failure.as_ref());
-    verdict.extend(trouble::findings(incidents, diagnosis, failure));
+    verdict.extend(trouble::findings(incidents, diagnosis, summary));
     // Advice on slow requests is for an apiserver that served some.
     let is_moot =
         summary.is_still_wrong() || summary.bootstraps.is_empty() && !diagnosis.stops.is_empty();

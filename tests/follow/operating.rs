@@ -202,3 +202,29 @@ fn a_cause_is_logged_and_counted_once() {
     let said = follower.terminate().succeeded().stderr;
     assert_eq!(said.matches("reached its quota").count(), 1);
 }
+
+#[test]
+fn a_kubelet_that_waits_for_kubeadm_is_no_cause_for_five_minutes() {
+    let exit = |second: u32| {
+        let time = format!("10:{:02}:{:02}.000000", second / 60, second % 60);
+        format!(
+            "2026-03-04T{time}+00:00 cp-1 kubelet[{pid}]: E0304 {time} {pid} run.go:72] \"command failed\" \
+             err=\"failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: \
+             open /var/lib/kubelet/config.yaml: no such file or directory\"\n",
+            pid = 100 + second
+        )
+    };
+    for (seconds, warnings) in [(60, 0), (400, 1)] {
+        let node = Node::new();
+        let log: String = (0..seconds).step_by(10).map(exit).collect();
+        append(&node.path("logs/journal.log"), log);
+        let follower = Follower::start(
+            follow(node.path("logs"))
+                .arg("--output")
+                .arg(node.path("spans")),
+        );
+        follower.wait_for("records_read_total", 5);
+        let said = follower.terminate().succeeded().stderr;
+        assert_eq!(said.matches("bad-config-file").count(), warnings, "{said}");
+    }
+}

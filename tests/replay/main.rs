@@ -21,6 +21,7 @@ mod list_limits;
 #[path = "../support/logs.rs"]
 mod logs;
 mod newer_forms;
+mod real_node;
 mod released;
 mod reported;
 mod requests;

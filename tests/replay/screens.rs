@@ -195,7 +195,7 @@ fn equal_steps_of_parallel_work_are_no_copies() {
 
 #[test]
 fn a_record_of_several_lines_is_one_message_in_any_wrapper() {
-    let forms: [fn(&str) -> String; 6] = [
+    let forms: [fn(&str) -> String; 7] = [
         |log| {
             each_line(log, |line| {
                 format!("Jun 07 04:12:30 cp-1 kube-apiserver[9]: {line}")
@@ -217,6 +217,7 @@ fn a_record_of_several_lines_is_one_message_in_any_wrapper() {
             })
         },
         |log| folded(log, 80),
+        |log| log.replace('\n', "\n\n"),
         doubled,
     ];
     let spans = |log: &str| Spans::new(&["--year", "2023", "--timezone", "UTC", "-"], log);

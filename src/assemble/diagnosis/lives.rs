@@ -9,6 +9,8 @@ use crate::signature::faults::{self, *};
 
 /// An apiserver takes a minute to stop, and complains of a missing etcd all the while.
 const AFTERMATH: Nanos = 2 * MINUTE;
+/// A node that shuts down stops its kubelet with its runtime. A kubelet that goes on has lost it.
+const RUNTIME_AFTERMATH: Nanos = 10 * SECOND;
 /// A run that dies sooner than this failed to start.
 const START: Nanos = 30 * SECOND;
 
@@ -54,6 +56,11 @@ impl Lives {
         time: Nanos,
     ) -> Option<Nanos> {
         let life = self.of(line, site);
+        let aftermath = if life.layer == Layer::Runtime {
+            RUNTIME_AFTERMATH
+        } else {
+            AFTERMATH
+        };
         if life
             .stop
             .as_ref()
@@ -62,7 +69,7 @@ impl Lives {
             life.stop = Some(Stop {
                 who: line.who.clone(),
                 time,
-                until: time + AFTERMATH,
+                until: time + aftermath,
                 position: position.clone(),
                 has_restarted: false,
             });

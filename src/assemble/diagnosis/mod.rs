@@ -239,12 +239,10 @@ impl Evidence {
             };
             let says_no_more = line.signature.fault.id == faults::FATAL_ERROR.id
                 || line.signature.fault == trail.fault();
+            // The same words are the next death. But the kernel names its victim again as it kills the cgroup.
+            let is_next = trail.line.quote == line.quote && trail.fault() != &faults::OOM_KILL;
             is_near
-                && (is_copy()
-                    || line.is_last_words
-                        && trail.deaths > 0
-                        && says_no_more
-                        && trail.line.quote != line.quote)
+                && (is_copy() || line.is_last_words && trail.deaths > 0 && says_no_more && !is_next)
         };
         if self.trails.iter().any(is_echo) {
             return None;

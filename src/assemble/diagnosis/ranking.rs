@@ -5,7 +5,7 @@ mod telling;
 use super::Evidence;
 use super::trail::Trail;
 use crate::model::cause::{Layer, Proof, State};
-use crate::model::time::{MINUTE, Nanos, SECOND};
+use crate::model::time::{DAY, MINUTE, Nanos, SECOND};
 use crate::signature::faults::{self, CLIENT_OVERLOAD, ETCD_UNREACHABLE, FATAL_ERROR};
 
 /// A fault's effects go on for this long after it.
@@ -226,10 +226,14 @@ impl<'a> Ranking<'a> {
         let (one, other) = (&self.trails[cause], &self.trails[effect]);
         let is_effect_standing = self.states[effect] == State::Standing;
         match self.states[cause] {
-            // Logs are often saved at different moments of one outage.
             State::Standing => {
-                is_effect_standing && (one.deaths + other.deaths > 0)
-                    || one.first <= other.last + SLACK
+                // Logs are often saved at different moments of one outage. But a node keeps the logs of
+                // its last boot too, and their harmless errors are not of this one.
+                let may_be_saved_early = is_effect_standing
+                    && self.counts[effect]
+                    && one.deaths + other.deaths > 0
+                    && one.first - other.last < DAY;
+                may_be_saved_early || one.first <= other.last + SLACK
             }
             // What outlasts a fault is not its effect.
             _ => {

@@ -161,17 +161,20 @@ impl Daemon {
                 && run
                     .error
                     .as_ref()
-                    .is_some_and(|error| self.is_unconfigured(error))
+                    .is_some_and(|error| self.component.is_unconfigured(error))
         };
         failed.filter(|run| last.error.is_some() || is_looping && !is_mended(run))
     }
 
-    /// Whether it died only because nobody had configured it yet.
-    pub fn is_unconfigured(&self, words: &str) -> bool {
-        self.component
-            .unconfigured
-            .iter()
-            .any(|known| words.contains(known))
+    /// The failures in a row, without those from before it was configured, if it has been since.
+    pub fn failed_attempts(&self) -> u64 {
+        let errors = self.runs.iter().rev().filter_map(|run| run.error.as_ref());
+        let waits = errors
+            .take(self.failures as usize)
+            .filter(|error| self.component.is_unconfigured(error));
+        Some(self.failures - waits.count() as u64)
+            .filter(|attempts| *attempts > 0)
+            .unwrap_or(self.failures)
     }
 
     /// Each run until it was up, or until it died if that was its end. `last` ends a run that got nowhere.

@@ -45,7 +45,7 @@ impl OpenNode {
         let error = self
             .failure(last.time)
             .filter(|_| self.ready().is_none() && !is_ready)
-            .map(|(failure, _)| failure.error);
+            .map(|failure| failure.error);
         let has_dns = self.milestones.contains_key(&NodeMilestone::DnsStarted);
         let outcome = match &error {
             Some(_) => Outcome::Failed,

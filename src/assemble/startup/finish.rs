@@ -32,6 +32,9 @@ impl OpenStartup {
                 stretches.add_node(self, *index, node, &ending.line, is_ready);
             }
             stretches.add_boots(self, &nodes);
+            for (index, node) in self.real_nodes() {
+                stretches.add_crash_loops(node, index, &ending.line);
+            }
             stretches.drop_spare_servers(self);
         }
         let mut path = path::walk(&stretches, &self.nodes, start, &ending);

@@ -103,10 +103,6 @@ impl Startups {
     }
 
     fn opens(&self, signal: Signal, author: &Component, note: &Note, event: &Event) -> bool {
-        let is_unconfigured = author
-            .unconfigured
-            .iter()
-            .any(|words| note.detail.contains(words));
         let has_joined = |startup: &OpenStartup| {
             startup
                 .nodes
@@ -128,7 +124,7 @@ impl Startups {
             _ if follows_installer => false,
             Signal::Daemon(Life::Exited | Life::Stopped) => false,
             Signal::Daemon(life) if author.rank == Some(Rank::Kubelet) => {
-                life == Life::Held || is_unconfigured || is_new()
+                life == Life::Held || author.is_unconfigured(&note.detail) || is_new()
             }
             Signal::Daemon(_) => true,
             Signal::Registered => is_new(),

@@ -11,10 +11,8 @@ use crate::model::limits::NODE_PARTS;
 use crate::model::marker::Note;
 use crate::model::signal::{Activity, Life, NodeMilestone, Rank, Scope, Signal, Verdict};
 use crate::model::startup::{Failure, LogLine, Work};
-use crate::model::time::{LONGEST_BACK_OFF, MINUTE, Nanos};
+use crate::model::time::{MINUTE, Nanos};
 
-/// A server's container that has been started this often is in a crash loop.
-const CONTAINER_LOOP: u64 = 3;
 /// After a longer silence, a failed try begins new work.
 const RETRY_PAUSE: Nanos = 3 * MINUTE;
 
@@ -198,7 +196,7 @@ impl OpenNode {
                 self.daemons.len() - 1
             });
         let daemon = &mut self.daemons[index];
-        let is_held = life == Life::Held || daemon.is_unconfigured(words);
+        let is_held = life == Life::Held || component.is_unconfigured(words);
         if is_held && rank == Rank::Kubelet && daemon.up_by(line.time).is_none() {
             self.held.get_or_insert_with(|| line.clone());
         }
@@ -338,9 +336,10 @@ impl OpenNode {
         all
     }
 
-    /// What keeps the node down, and the line that shows it. The logs go on until `now`.
-    pub fn failure(&self, now: Nanos) -> Option<(Failure, &LogLine)> {
-        let failure = |component: &Component, attempts, error| Failure {
+    /// What keeps the node down. The logs go on until `now`.
+    pub fn failure(&self, now: Nanos) -> Option<Failure> {
+        let failure = |component: &Component, attempts, error, line: &LogLine| Failure {
+            position: line.position.clone(),
             component: component.name.to_owned(),
             node: Some(self.name.clone()),
             attempts,
@@ -362,33 +361,24 @@ impl OpenNode {
             })?;
             Some((
                 daemon.rank,
-                failure(daemon.component, daemon.failures, run.error.clone()?),
-                run.end.as_ref()?,
+                failure(
+                    daemon.component,
+                    daemon.failed_attempts(),
+                    run.error.clone()?,
+                    run.end.as_ref()?,
+                ),
             ))
         });
-        let container = || {
-            self.pods.pods.iter().find_map(|open| {
-                let component = open.pod.component.filter(|one| one.serves_api())?;
-                let last = &open.pod.works.last()?.end;
-                let (line, error) = match &open.exit {
-                    Some((line, status)) => {
-                        (line, format!("its container exited with status {status}"))
-                    }
-                    None if open.starts >= CONTAINER_LOOP
-                        && self.is_unregistered()
-                        && now - last.time < LONGEST_BACK_OFF + MINUTE =>
-                    {
-                        (last, "its container was started again and again".to_owned())
-                    }
-                    None => return None,
-                };
-                Some((failure(component, open.starts, error), line))
-            })
-        };
-        let lowest = failing.min_by_key(|(rank, ..)| *rank);
-        lowest
-            .map(|(_, failure, line)| (failure, line))
-            .or_else(container)
+        let containers = self.pods.pods.iter().filter_map(|open| {
+            let component = open.pod.component.filter(|one| one.serves_api())?;
+            let (line, error) = open.failure(now, self.is_unregistered())?;
+            Some((
+                component.rank?,
+                failure(component, open.starts, error, line),
+            ))
+        });
+        let lowest = failing.chain(containers).min_by_key(|(rank, ..)| *rank);
+        lowest.map(|(_, failure)| failure)
     }
 
     pub fn omitted(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 use super::node::OpenNode;
 use super::open::OpenStartup;
+use crate::component;
 use crate::model::finding::{Boot, Outcome};
 use crate::model::signal::{NodeMilestone, Rank, Verdict};
 use crate::model::startup::{Evidence, Failure, LogLine};
@@ -53,7 +54,7 @@ impl OpenStartup {
         let gave_up = said.is_some_and(|said| {
             said.verdict == Verdict::TryFailed && said.line.time >= ending.line.time
         });
-        let is_api_down = self.failed_boot().is_some_and(|_| {
+        let is_api_down = self.failed_boot(None).is_some_and(|_| {
             self.bootstraps()
                 .last()
                 .is_some_and(|last| last.start <= ending.line.time)
@@ -110,38 +111,35 @@ impl OpenStartup {
         let gave_up =
             said.filter(|said| matches!(said.verdict, Verdict::Aborted | Verdict::TryFailed));
         let by_installer = gave_up.map(|said| {
-            let component = said.line.process.service.clone();
-            (
-                Evidence::Verdict,
-                Failure {
-                    component,
-                    node: None,
-                    attempts: 1,
-                    error: said.words.clone(),
-                },
-                None,
-            )
+            let failure = Failure {
+                component: said.line.process.service.clone(),
+                node: None,
+                attempts: 1,
+                error: said.words.clone(),
+                position: said.line.position.clone(),
+            };
+            (Evidence::Verdict, failure, None)
         });
         let by_node = || {
             let mut unready = self.real_nodes().filter(|(_, node)| node.ready().is_none());
-            unready.find_map(|(index, node)| {
-                Some((
-                    Evidence::Crash,
-                    node.failure(self.reach.time)?.0,
-                    Some(index),
-                ))
-            })
+            let (failure, index) =
+                unready.find_map(|(index, node)| Some((node.failure(self.reach.time)?, index)))?;
+            // A boot's own last words say more than the runtime's word that it exited.
+            let failure = match self.failed_boot(Some(&failure.component)) {
+                Some(boot) => Failure {
+                    attempts: boot.attempts.max(failure.attempts),
+                    ..boot
+                },
+                None => failure,
+            };
+            Some((Evidence::Crash, failure, Some(index)))
         };
-        let by_boot = || {
-            self.failed_boot()
-                .map(|failure| (Evidence::Crash, failure, None))
-        };
-        // A boot's own last words say more than the runtime's word that it exited.
-        let by_crash = || match (by_node(), by_boot()) {
-            (Some(node), Some(boot)) if node.1.component == boot.1.component => Some(boot),
-            (node, boot) => node.or(boot),
-        };
-        let failed = by_installer.or_else(by_crash);
+        let by_boot = || Some((Evidence::Crash, self.failed_boot(None)?, None));
+        let failed = by_installer.or_else(by_node).or_else(by_boot);
+        // What went on beside a server that was down is not what the start-up waited for.
+        let server = (failed.as_ref())
+            .and_then(|(_, failure, _)| component::named(&failure.component))
+            .filter(|one| one.serves_api());
         let (line, node) = match gave_up.filter(|_| self.is_over()) {
             Some(said) => (said.line.clone(), None),
             None => self.last_sign(),
@@ -157,7 +155,7 @@ impl OpenStartup {
                 .map_or(Evidence::None, |(evidence, ..)| *evidence),
             line,
             node: failed.as_ref().and_then(|(.., node)| *node).or(node),
-            rank: Rank::Dns,
+            rank: server.and_then(|one| one.rank).unwrap_or(Rank::Dns),
             failure: failed.map(|(_, failure, _)| failure),
         }
     }
@@ -195,8 +193,8 @@ impl OpenStartup {
             .expect("it has a first line")
     }
 
-    /// The server that the last bootstrap failed for.
-    fn failed_boot(&self) -> Option<Failure> {
+    /// The server that the last bootstrap failed for: the one that is named, or else the last.
+    fn failed_boot(&self, name: Option<&str>) -> Option<Failure> {
         let last = self
             .bootstraps()
             .last()
@@ -206,7 +204,7 @@ impl OpenStartup {
                 .iter()
                 .filter(|boot| boot.outcome == Outcome::Failed && boot.component.serves_api())
         };
-        let boot = failed().next_back()?;
+        let boot = failed().rfind(|boot| name.is_none_or(|name| name == boot.component.name))?;
         let attempts = failed().filter(|other| other.component == boot.component);
         Some(Failure {
             component: boot.component.name.to_owned(),
@@ -216,6 +214,7 @@ impl OpenStartup {
                 .map(|index| self.nodes.list[index].name.clone()),
             attempts: attempts.map(|boot| 1 + boot.omitted_before).sum(),
             error: boot.last_words.clone()?,
+            position: boot.last_line.clone(),
         })
     }
 

@@ -8,10 +8,11 @@ use super::outcome::Ending;
 use super::stretches::Stretches;
 use crate::model::signal::Rank;
 use crate::model::startup::{LogLine, Stage, Work};
-use crate::model::time::{MILLISECOND, Nanos};
+use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
 /// One program hands over to the next within this time, which is no stage of its own.
 pub(super) const HANDOVER: Nanos = 50 * MILLISECOND;
+const SERVES_EARLY: Nanos = 10 * SECOND;
 const NOT_LOGGED: &str = "not logged";
 
 pub(super) struct Stretch {
@@ -98,8 +99,11 @@ pub(super) fn walk(
         rank: ending.rank,
         line: &ending.line,
     };
-    while let Some(index) = last_needed(&unused, next, |one| {
-        one.start < next.time && one.end <= next.time + HANDOVER
+    let mut awaited = None;
+    while let Some(index) = awaited.take().or_else(|| {
+        last_needed(&unused, next, |one| {
+            one.start < next.time && one.end <= next.time + HANDOVER
+        })
     }) {
         let stretch = unused.swap_remove(index);
         let end = if next.time - stretch.end <= HANDOVER {
@@ -115,12 +119,16 @@ pub(super) fn walk(
             line: &stretch.line,
         };
         let ends_inside = |one: &Stretch| {
+            // An apiserver answers its first clients a moment before it is ready.
+            let is_serving = one.rank == Rank::Api && one.error.is_none() && one.start < end;
+            let latest = if is_serving { end + SERVES_EARLY } else { end };
             stretch.waits_inside
                 && one.rank < stretch.rank
-                && (stretch.start..end).contains(&one.end)
+                && (stretch.start..latest).contains(&one.end)
         };
-        if let Some(awaited) = last_needed(&unused, next, ends_inside) {
-            next.time = unused[awaited].end.max(start);
+        awaited = last_needed(&unused, next, ends_inside);
+        if let Some(awaited) = awaited {
+            next.time = unused[awaited].end.min(end).max(start);
         }
         walk.add(stretch, next.time, end, true);
     }

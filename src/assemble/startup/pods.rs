@@ -7,10 +7,12 @@ use crate::model::limits::NODE_PARTS;
 use crate::model::marker::Note;
 use crate::model::signal::{Activity, NodeMilestone, Scope};
 use crate::model::startup::{LogLine, Pod, Work};
-use crate::model::time::{MILLISECOND, Nanos};
+use crate::model::time::{LONGEST_BACK_OFF, MILLISECOND, MINUTE, Nanos};
 
 /// The kubelet creates a container this soon after its image has come.
 const AFTER_PULL: Nanos = 500 * MILLISECOND;
+/// A server's container that has been started this often is in a crash loop.
+const CONTAINER_LOOP: u64 = 3;
 
 pub(super) struct OpenPod {
     pub pod: Pod,
@@ -18,11 +20,28 @@ pub(super) struct OpenPod {
     pub starts: u64,
     /// The line and the status, if that container has exited since.
     pub exit: Option<(LogLine, String)>,
+    /// From the first start of its main container to the latest.
+    pub tries: Option<Work>,
+    /// Whether that container has ever exited with an error.
+    pub has_crashed: bool,
     /// When the first of its containers was started.
     pub first_run: Option<Nanos>,
     /// Whether its latest step started a container.
     pub is_running: bool,
     pub is_sent: bool,
+}
+
+impl OpenPod {
+    /// The line and the words that show that its main container keeps failing, as of `now`.
+    /// `is_awaited` says that nothing has shown it to work.
+    pub fn failure(&self, now: Nanos, is_awaited: bool) -> Option<(&LogLine, String)> {
+        if let Some((line, status)) = &self.exit {
+            return Some((line, format!("its container exited with status {status}")));
+        }
+        let last = &self.pod.works.last()?.end;
+        (self.starts >= CONTAINER_LOOP && is_awaited && now - last.time < LONGEST_BACK_OFF + MINUTE)
+            .then(|| (last, "its container was started again and again".to_owned()))
+    }
 }
 
 /// A pod, by its index, and the name of one of its containers or nothing.
@@ -94,6 +113,7 @@ impl Pods {
                 4 * NODE_PARTS,
             );
         }
+        let asked = work.start.clone();
         self.add(
             owner.0,
             Work {
@@ -109,6 +129,8 @@ impl Pods {
         );
         let open = self.main_container(&owner).filter(|_| is_running)?;
         (open.starts, open.exit) = (open.starts + 1, None);
+        let first = open.tries.as_ref().map_or(line, |tries| &tries.start);
+        open.tries = Some(Work::new("", first, &asked));
         open.pod.component?.started
     }
 
@@ -117,7 +139,7 @@ impl Pods {
             .owner_of(&note.subject)
             .and_then(|owner| self.main_container(&owner))
         {
-            open.exit = Some((line, note.detail.clone()));
+            (open.exit, open.has_crashed) = (Some((line, note.detail.clone())), true);
         }
     }
 
@@ -189,6 +211,8 @@ impl Pods {
             pod,
             starts: 0,
             exit: None,
+            tries: None,
+            has_crashed: false,
             first_run: None,
             is_running: false,
             is_sent: false,

@@ -62,8 +62,9 @@ impl Stretches {
         node.pods.iter().for_each(|pod| self.add_pod(pod, index));
         if let Some(held) = &open.held {
             let runs = open.daemon(Rank::Kubelet).into_iter().flat_map(|kubelet| {
-                let is_configured =
-                    |error: Option<&str>| error.is_none_or(|error| !kubelet.is_unconfigured(error));
+                let is_configured = |error: Option<&str>| {
+                    error.is_none_or(|error| !kubelet.component.is_unconfigured(error))
+                };
                 kubelet
                     .runs
                     .iter()
@@ -110,7 +111,7 @@ impl Stretches {
             for attempt in attempts.filter(|work| {
                 work.error
                     .as_deref()
-                    .is_none_or(|error| !daemon.is_unconfigured(error))
+                    .is_none_or(|error| !daemon.component.is_unconfigured(error))
             }) {
                 // A distribution's boot holds all the rest. Only its failures come before that.
                 let (noun, rank) = match daemon.rank {
@@ -167,6 +168,41 @@ impl Stretches {
                 }
                 _ => self.add_attempt(stretch),
             }
+        }
+    }
+
+    /// The kubelet keeps the log of a container's last run alone, but the runtime tells of them all.
+    pub fn add_crash_loops(&mut self, node: &OpenNode, index: usize, last: &LogLine) {
+        for open in &node.pods.pods {
+            let rank = open.pod.component.and_then(|component| component.rank);
+            let (Some(rank), Some(tries)) = (rank, &open.tries) else {
+                continue;
+            };
+            let is_over_by_then = |line: &LogLine| line.time <= last.time;
+            let (line, error, end) = match open.failure(last.time, node.is_unregistered()) {
+                Some((line, error)) if is_over_by_then(line) => (line, error, last.time),
+                _ if open.has_crashed && is_over_by_then(&tries.end) => {
+                    // The run that works begins with the calls that lead up to its start.
+                    let asked = tries.end.time;
+                    let calls = self.work.iter().filter(|one| {
+                        (one.node, one.rank) == (Some(index), rank)
+                            && (one.start..one.end).contains(&asked)
+                    });
+                    let end = calls.map(|one| one.start).max().unwrap_or(asked);
+                    (&tries.end, "its container exited".to_owned(), end)
+                }
+                _ => continue,
+            };
+            let work = Work::new("", &tries.start, line).failed_with(Some(error));
+            let name = format!("start {} (failing)", rank.noun());
+            self.work.retain(|one| {
+                let is_inside = one.start >= work.start.time && one.end <= end;
+                !is_inside || (one.node, one.rank) != (Some(index), rank)
+            });
+            self.work.push(Stretch {
+                end,
+                ..Stretch::of(&work, name, Some(index), rank)
+            });
         }
     }
 

@@ -90,7 +90,7 @@ impl Receipt {
         }
     }
 
-    pub fn print(self, delivery: &Delivery) -> Status {
+    pub fn print(mut self, delivery: &Delivery) -> Status {
         if (delivery.error.as_ref()).is_some_and(ExportError::is_closed_pipe) {
             return Status::Done;
         }
@@ -115,6 +115,8 @@ impl Receipt {
             ));
             return Status::Failed;
         }
+        // A start-up closes after its bootstrap has settled, but it is the trace to open first.
+        (self.landmarks).sort_by_key(|landmark| (landmark.run.clone(), landmark.start));
         self.print_success(delivery.accepted);
         Status::Done
     }

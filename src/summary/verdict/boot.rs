@@ -141,14 +141,12 @@ fn describe(bootstrap: &Bootstrap, is_dated: bool, has_startup: bool) -> Option<
             .last()
             .filter(|_| component != name || boot.outcome != "failed")
         {
-            let (times, took) = (
-                count(Boot::attempts(failed.iter().copied()), "time"),
-                duration(last.duration_ms),
-            );
-            text += &format!(
-                " {component} failed to start {times}, last after {took} with \"{}\".",
-                last.error
-            );
+            let times = match Boot::attempts(failed.iter().copied()) {
+                1 => String::new(),
+                attempts => format!(" {attempts} times, last"),
+            };
+            let (took, error) = (duration(last.duration_ms), &last.error);
+            text += &format!(" {component} failed to start{times} after {took} with \"{error}\".");
             lines.push(&last.last_line);
         }
     }

@@ -4,7 +4,7 @@ use super::finding;
 use crate::model::harmless::shortened;
 use crate::model::startup::UNNAMED;
 use crate::summary::proto::{Cluster, Failure, Finding, Node, Summary};
-use crate::summary::units::{count, duration, moment};
+use crate::summary::units::{count, duration, listed, moment};
 
 pub(super) const TOPIC: &str = "startup";
 const STARTUPS: usize = 3;
@@ -191,12 +191,4 @@ fn untimed(summary: &Summary) -> Option<Finding> {
     let lines = said.into_iter().chain(longest.map(|(check, _)| *check));
     let text = format!("{text} These lines have no times, so they are not drawn.");
     (!summary.untimed.is_empty()).then(|| finding(TOPIC, text, lines.map(|one| &one.line)))
-}
-
-/// `a, b and c`.
-fn listed(clauses: &[String]) -> String {
-    match clauses {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        _ => clauses.concat(),
-    }
 }

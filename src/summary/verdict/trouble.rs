@@ -5,8 +5,8 @@ use crate::model::cause::{Diagnosis, Stop};
 use crate::model::finding::IncidentKind;
 use crate::model::span::Value;
 use crate::model::time::{Nanos, SECOND};
-use crate::summary::incidents::{Digest, IncidentGroup};
-use crate::summary::proto::{Failure, Finding};
+use crate::summary::incidents::{Digest, IncidentGroup, is_wait_for_installer};
+use crate::summary::proto::{Failure, Finding, Summary};
 use crate::summary::units::{count, duration, milliseconds};
 
 const WEBHOOKS: usize = 3;
@@ -16,8 +16,10 @@ const ETCD_STARTS: Nanos = 3 * SECOND;
 pub(super) fn findings(
     incidents: &Digest,
     diagnosis: &Diagnosis,
-    failure: Option<&Failure>,
+    summary: &Summary,
 ) -> Vec<Finding> {
+    let startup = summary.leading_startup();
+    let failure = startup.and_then(|startup| startup.failure.as_ref());
     let stops = &diagnosis.stops;
     let is_more_than_a_moment = |row: &&IncidentGroup| {
         let is_refusal = row.example.error.as_deref() == Some("connection refused");
@@ -55,6 +57,8 @@ pub(super) fn findings(
             .of_kind(IncidentKind::Exit)
             .filter(is_no_stop)
             .filter(|row| !failure.is_some_and(|failure| is_told(row, failure)))
+            .filter(|row| !repeats_failed_boots(row, summary))
+            .filter(|row| !(startup.is_some() && is_wait_for_installer(&row.example)))
             .map(exit),
     );
     // A stop is worth a sentence where it accounts for errors.
@@ -72,6 +76,15 @@ pub(super) fn findings(
 /// Whether a start-up's failure quotes these last words, and counts every exit.
 fn is_told(exits: &IncidentGroup, failure: &Failure) -> bool {
     exits.example.error.as_deref() == Some(&failure.error) && exits.count <= failure.attempts
+}
+
+/// Go prints a panic again after the logger has, when the boot has already ended.
+fn repeats_failed_boots(exits: &IncidentGroup, summary: &Summary) -> bool {
+    let words = exits.example.error.as_deref();
+    let boots = summary.bootstraps.iter().flat_map(|one| &one.boots);
+    (words.and_then(|words| words.strip_prefix("panic: "))).is_some_and(|words| {
+        boots.filter(|boot| boot.error.starts_with(words)).count() as u64 >= exits.count
+    })
 }
 
 fn stop(stop: &Stop) -> Finding {

@@ -118,6 +118,28 @@ fn a_server_whose_container_has_exited_fails_the_start_up() {
 }
 
 #[test]
+fn a_crash_loop_is_one_stage_until_the_run_that_works() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(4100, 200);
+    for start in [5000, 15_000] {
+        let id = node.pod(start, "kube-system/etcd-cp-1", "etcd", 0);
+        node.containerd(
+            start + 1000,
+            &format!("received exit event container_id:\"{id}\" pid:7 exit_status:1"),
+        );
+    }
+    node.pod(35_000, "kube-system/etcd-cp-1", "etcd", 0);
+    node.register(40_000, 200);
+    let found = findings(&[node.file()]);
+    assert_eq!(outcome(&found), ("unknown", ""));
+    let stages = stages(only(&found));
+    assert!(
+        stages.contains(&"start etcd (failing)@cp-1 29700".to_owned()),
+        "{stages:?}"
+    );
+}
+
+#[test]
 fn a_node_that_waits_for_its_network_is_never_ready() {
     let mut node = Journal::new("cp-1");
     node.start_kubelet(4100, 200);

@@ -148,12 +148,19 @@ impl Ranking<'_> {
         });
         let sites = roots.iter().map(|&index| &self.trails[index].site);
         let elsewhere = sites.filter(|site| !site.shares_node(&deciding.site));
+        let root = self.trouble(roots[0], &own);
+        let mut effects = self.troubles(&chain);
+        // What a program complained of before it died is no effect of its death.
+        effects.retain(|one| {
+            !(root.deaths > 0 && one.who == root.who && one.fault.is_symptom && one.deaths == 0)
+        });
         Cause {
-            root: self.trouble(roots[0], &own),
-            effects: self.troubles(&chain),
+            root,
+            effects,
             earlier: earlier.map(|&index| self.trouble(index, &[index])),
             stopped: stop.map(|stop| stop.who.clone()),
             is_shown: !deciding.line.signature.is_guess,
+            is_routine: deciding.line.signature.is_routine,
             quote: deciding.line.quote.clone(),
             focus: deciding.line.focus,
             lines,
