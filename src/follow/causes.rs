@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::model::cause::Cause;
 use crate::model::harmless::Harmless;
-use crate::model::time::{MINUTE, Nanos, SECOND};
+use crate::model::time::{LONGEST_INSTALL, MINUTE, Nanos, SECOND};
 use crate::summary::causes::describe;
 
 /// How often the evidence is ranked.
 const INTERVAL: Nanos = 2 * SECOND;
 /// A cause that shows again after a longer pause in log time is told again.
 const PAUSE: Nanos = 20 * MINUTE;
-/// A kubelet exits until kubeadm has configured it, which is a fault only if that is slow to come.
-const INSTALLING: Nanos = 5 * MINUTE;
 
 #[derive(Default)]
 pub(super) struct Causes {
@@ -32,7 +30,8 @@ impl Causes {
     }
 
     pub fn tell(&mut self, causes: &[Cause]) {
-        let may_pass = |cause: &Cause| cause.is_routine && cause.end - cause.start < INSTALLING;
+        let may_pass =
+            |cause: &Cause| cause.is_routine && cause.end - cause.start < LONGEST_INSTALL;
         for cause in causes.iter().filter(|cause| !may_pass(cause)) {
             let id = cause.root.fault.id;
             let before = self.latest.get(id).copied();

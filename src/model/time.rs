@@ -16,6 +16,8 @@ pub(crate) const LONGEST_DURATION: Nanos = 365 * DAY;
 pub(crate) const YEARS: std::ops::RangeInclusive<i16> = 1973..=2200;
 /// The kubelet's longest pause between two starts of a container that keeps failing.
 pub(crate) const LONGEST_BACK_OFF: Nanos = 5 * MINUTE;
+/// A kubelet exits until kubeadm has configured it, which is a fault only if that takes longer.
+pub(crate) const LONGEST_INSTALL: Nanos = 5 * MINUTE;
 /// The start of 2014.
 pub(crate) const KUBERNETES_BEGAN: Nanos = 1_388_534_400_000_000_000;
 

@@ -4,7 +4,7 @@ use std::fmt::{Formatter, Result};
 
 use super::text::wrapped;
 use crate::model::harmless::{Harmless, shortened};
-use crate::summary::proto::{Cause, Summary};
+use crate::summary::proto::{Cause, Finding, Summary};
 use crate::summary::units::count;
 
 /// More would not fit half a screen.
@@ -19,8 +19,14 @@ pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary, folder: &str) -> R
         .verdict
         .iter()
         .find(|finding| summary.answer.contains(&finding.text));
-    if let Some(line) = opening.and_then(|finding| finding.lines.first()) {
-        answer += &format!(" [{}]", Harmless(line.strip_prefix(folder).unwrap_or(line)));
+    if let Some(Finding { text, lines, .. }) = opening
+        && let Some(line) = lines.first()
+    {
+        let end = answer
+            .find(text)
+            .map_or(answer.len(), |start| start + text.len());
+        let line = Harmless(line.strip_prefix(folder).unwrap_or(line));
+        answer.insert_str(end, &format!(" [{line}]"));
     }
     f.write_str(&wrapped("", &answer))?;
     let told = summary.told_causes();

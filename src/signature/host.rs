@@ -95,7 +95,8 @@ pub(super) static ROWS: &[Signature] = &[
     row(&RUNTIME_DOWN, Lasting(20 * SECOND, 2), KUBELET, &["dial unix", "read unix"],
         "dial unix /run/containerd/containerd.sock: connect: connection refused", "Registration of the crio container factory failed: dial unix /var/run/crio/crio.sock: connect: no such file or directory")
         .naming(SOCKET).with(&[r"(?:containerd|crio|dockershim|cri-dockerd|docker)\.sock"]).unless(&[OTHER_RUNTIMES, "use of closed"]).harms(Runtime),
-    row(&CNI_NOT_READY, Lasting(5 * MINUTE, 2), KUBELET, &["NetworkPluginNotReady", "cni plugin not initialized", "cni config uninitialized", "No CNI configuration file", "no networks found in", "no valid networks found in"],
+    // A wait of five minutes. A recent kubelet says nothing for the first two, and then repeats it every 5 s.
+    row(&CNI_NOT_READY, Lasting(3 * MINUTE - 10 * SECOND, 2), KUBELET, &["NetworkPluginNotReady", "cni plugin not initialized", "cni config uninitialized", "No CNI configuration file", "no networks found in", "no valid networks found in"],
         "NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized", "Updating runtime config through cri with podcidr").harms(AddOn).routine(),
 
     row(&LIVENESS_KILL, Harm, KUBELET, &["failed liveness probe, will be restarted", "failed startup probe, will be restarted", "is unhealthy, it will be killed and re-created"],

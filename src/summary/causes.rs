@@ -105,7 +105,10 @@ fn cost(cause: &Cause) -> String {
     let mut text = match delay.waits {
         0 if length < SECOND => String::new(),
         0 if cause.state == State::Standing => {
-            format!(" It lasted {}, to the end of the log.", time(length))
+            format!(
+                " It lasted at least {}, to the end of the log.",
+                time(length)
+            )
         }
         0 => format!(" It lasted {}.", time(length)),
         1 => format!(" The wait was {}.", time(delay.longest)),

@@ -20,6 +20,12 @@ impl Summary {
         failed.or(self.clusters.first())
     }
 
+    /// Whether `time` is of an earlier boot than the start-up that is told first.
+    pub(crate) fn is_before_startup(&self, time: &str) -> bool {
+        let is_later = |startup: &Cluster| between(time, &startup.start) > 60_000.0;
+        self.leading_startup().is_some_and(is_later)
+    }
+
     /// Those to show where only `most` fit: the leading one, then the others by time.
     pub(crate) fn telling_startups(&self, most: usize) -> Vec<&Cluster> {
         let leading = self.leading_startup();

@@ -116,7 +116,7 @@ fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
 /// From the start of the log, or by the clock where that would say little.
 fn offset(summary: &Summary, time: &str) -> String {
     let since = between(&summary.start, time);
-    if since < 3_600_000.0 {
+    if since < 3_600_000.0 && !summary.is_before_startup(&summary.start) {
         format!("at +{}", duration(since))
     } else {
         format!("at {}", moment(time))

@@ -54,7 +54,7 @@ spans_in_jaeger() {
 }
 
 has_counted_gap() {
-  grep --quiet --extended-regexp "^$1 \S*gaps_total [1-9]" "$results/metrics.txt"
+  grep --quiet --extended-regexp "^$1 \S*gaps_total [1-9]" "$work"/results/sidecar*/metrics.txt
 }
 
 # compare WAY <OTLP_JSON
@@ -64,7 +64,8 @@ compare() {
   sed --quiet "s/^$1\t//p" "$results/jaeger.tsv" | sort >"$arrived"
   echo "$1: $(wc --lines <"$replayed") spans in the replay, $(comm -23 "$replayed" "$arrived" | wc --lines) missing" \
     "and $(comm -13 "$replayed" "$arrived" | wc --lines) more in Jaeger"
-  [[ -s $replayed && -s $arrived ]] && { diff "$replayed" "$arrived" || has_counted_gap "$1"; }
+  # A gap excuses a span that is missing, but none that is wrong.
+  [[ -s $arrived && -z $(comm -13 "$replayed" "$arrived") ]] && { cmp --silent "$replayed" "$arrived" || has_counted_gap "$1"; }
 }
 
 [[ -x $backends/jaeger && -x $backends/collector ]] || fail "no back ends in $backends: run .ci/run"
@@ -80,8 +81,11 @@ boot sidecar sidecar
 boot sidecar sidecar-rebooted
 spans_in_jaeger >"$results/jaeger.tsv"
 
-cat "$results/troubles.txt" "$results/usage.txt"
-grep --extended-regexp 'gaps_total|late_total|dropped_total|rejected_total' "$results/metrics.txt"
+grep --perl-regexp '^[1-9]\d* rotations, ([4-9]|\d\d) runs' "$results/troubles.txt" || fail "too few troubles: $(<"$results/troubles.txt")"
+for boot in "$work"/results/sidecar{,-rebooted}; do
+  cat "$boot/usage.txt"
+  grep --extended-regexp 'gaps_total|late_total|dropped_total|rejected_total' "$boot/metrics.txt"
+done
 status=0
 for way in static-pod patch daemonset; do
   "$binary" export --output - --layout requests "$results/whole/pods" 2>/dev/null | compare "$way" || status=1

@@ -10,7 +10,7 @@ use crate::harness::{MS, Spans, items, nanos, summary};
 
 /// Each fault, with words of the answer and the longest stage of the start-up.
 #[rustfmt::skip]
-const FAULTS: [(&str, &str, &str); 8] = [
+const FAULTS: [(&str, &str, &str); 9] = [
     ("swap-on", "running with swap on is not supported", "start kubelet (failing)"),
     ("bad-flag", "kube-apiserver on cp-1 failed", "start API (failing)"),
     ("port-in-use", "address already in use", "start API (failing)"),
@@ -19,6 +19,7 @@ const FAULTS: [(&str, &str, &str); 8] = [
     ("oom-kill", "kube-apiserver on cp-1 failed", "start API (failing)"),
     ("runtime-down", "The node could not run pods", "register node"),
     ("image-pull-failure", "kube-apiserver on cp-1 failed", "start API (failing)"),
+    ("cni-not-ready", "No line shows that node cp-1 was Ready", "wait for pod network"),
 ];
 
 fn recording(name: &str) -> String {
@@ -32,6 +33,14 @@ fn replay(name: &str) -> Value {
     // This checks the shape of every trace.
     assert!(!Spans::of_paths(&[&logs]).all.is_empty());
     summary(&[&logs], "")
+}
+
+fn journal(name: &str) -> String {
+    let archive = File::open(recording(&format!("{name}.tar.zst"))).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let mut archive = tar::Archive::new(zstd::Decoder::new(archive).unwrap());
+    archive.unpack(folder.path()).unwrap();
+    std::fs::read_to_string(folder.path().join("logs/journal.log")).unwrap()
 }
 
 fn stages(startup: &Value) -> impl Iterator<Item = (&str, f64)> {
@@ -143,10 +152,7 @@ fn a_failure_cites_the_line_that_it_quotes() {
 
 #[test]
 fn a_journal_gives_its_cause_without_the_host_or_the_date() {
-    let archive = zstd::Decoder::new(File::open(recording("swap-on.tar.zst")).unwrap()).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    tar::Archive::new(archive).unpack(folder.path()).unwrap();
-    let journal = std::fs::read_to_string(folder.path().join("logs/journal.log")).unwrap();
+    let journal = journal("swap-on");
     let front = Regex::new(r"(?m)^(\S+) cp-1 ").unwrap();
     let read = |form: &str| summary(&["-"], &*front.replace_all(&journal, form));
     let length = |summary: &Value| summary["clusters"][0]["duration_ms"].clone();
@@ -157,4 +163,61 @@ fn a_journal_gives_its_cause_without_the_host_or_the_date() {
         assert_eq!(cause["id"], "swap-on", "{form}");
         assert!(!cause["text"].to_string().contains("reach"), "{cause}");
     }
+}
+
+#[test]
+fn a_healthy_boot_has_not_failed_wherever_its_journal_ends() {
+    let journal = journal("healthy");
+    let lines: Vec<_> = journal.split_inclusive('\n').collect();
+    let first_exit = lines
+        .iter()
+        .position(|line| line.contains("config.yaml: no such file"));
+    for end in (first_exit.unwrap() + 1..lines.len()).step_by(13) {
+        let summary = summary(&["-"], lines[..end].concat().as_str());
+        let answer = &summary["answer"];
+        assert_ne!(
+            summary["clusters"][0]["outcome"], "failed",
+            "{end}: {answer}"
+        );
+        assert_eq!(items(&summary["causes"]), [] as [Value; 0], "{end}");
+        assert!(!answer.to_string().contains("kubelet"), "{end}: {answer}");
+    }
+}
+
+#[test]
+fn a_workers_fault_does_not_explain_a_harmless_error_elsewhere() {
+    let worker = journal("swap-on").replace("cp-1", "worker-1");
+    let summary = summary(&[&recording("healthy.tar.zst"), "-"], worker.as_str());
+    let cause = &summary["causes"][0];
+    assert_eq!(
+        (&cause["id"], &cause["node"]),
+        (&"swap-on".into(), &"worker-1".into())
+    );
+    assert!(!cause["text"].to_string().contains("coredns"), "{cause}");
+}
+
+#[test]
+fn a_runtime_that_was_stopped_is_down_from_the_signal() {
+    let cause = &replay("runtime-down")["causes"][0];
+    assert!(
+        cause["text"]
+            .to_string()
+            .contains("containerd had been told to stop"),
+        "{cause}"
+    );
+    assert!(cause["duration_ms"].as_f64().unwrap() > 55_000.0, "{cause}");
+}
+
+#[test]
+fn what_the_boot_before_did_is_told_with_its_date() {
+    let summary = replay("certificate-expired");
+    let dated = Regex::new(r"\d{4}-\d\d-\d\d").unwrap();
+    let boot = items(&summary["verdict"])
+        .iter()
+        .find(|one| one["topic"] == "boot");
+    assert!(
+        dated.is_match(&boot.unwrap()["text"].to_string()),
+        "{boot:?}"
+    );
+    assert!(!summary["verdict"].to_string().contains("at +"));
 }

@@ -4,8 +4,9 @@ mod telling;
 
 use super::Evidence;
 use super::trail::Trail;
+use crate::component;
 use crate::model::cause::{Layer, Proof, State};
-use crate::model::time::{DAY, MINUTE, Nanos, SECOND};
+use crate::model::time::{DAY, LONGEST_INSTALL, MINUTE, Nanos, SECOND};
 use crate::signature::faults::{self, CLIENT_OVERLOAD, ETCD_UNREACHABLE, FATAL_ERROR};
 
 /// A fault's effects go on for this long after it.
@@ -94,6 +95,9 @@ impl<'a> Ranking<'a> {
     fn did_harm(&self, index: usize) -> bool {
         let (trail, state) = (&self.trails[index], self.states[index]);
         let signature = trail.line.signature;
+        if signature.is_routine && self.waits_for_installer(trail) {
+            return false;
+        }
         if trail.deaths > 0 {
             // A kubelet is started before what it needs, and waits for that by exiting.
             let is_loop =
@@ -136,6 +140,23 @@ impl<'a> Ranking<'a> {
         }
     }
 
+    /// Whether its program has lacked its configuration since the runtime started, a short while ago.
+    fn waits_for_installer(&self, trail: &Trail) -> bool {
+        let is_unconfigured = |other: &Trail| {
+            other.is_by(&trail.line.who, &trail.site)
+                && trail.last <= other.last + SLACK
+                && component::named(&other.line.who)
+                    .is_some_and(|program| program.is_unconfigured(&other.line.quote))
+        };
+        let since = self.evidence.end_of(&trail.site) - LONGEST_INSTALL;
+        self.trails.iter().any(is_unconfigured)
+            && self.evidence.lives.all.iter().any(|life| {
+                life.layer == Layer::Runtime
+                    && life.site.shares_node(&trail.site)
+                    && life.started.is_some_and(|started| started > since)
+            })
+    }
+
     /// Whether a server has written the lines since it started, and has not been seen to work.
     fn holds_up_a_start(&self, trail: &Trail) -> bool {
         let life = self.evidence.lives.find(&trail.line.who, &trail.site);
@@ -172,9 +193,22 @@ impl<'a> Ranking<'a> {
                 && (trail.fault().is_symptom || trail.fault() == &ETCD_UNREACHABLE)
                 && self.states[effect] != State::Cleared
             {
-                self.parents[effect] = self.best(effect, |cause| self.counts[cause]);
+                self.parents[effect] = self.best(effect, |cause| {
+                    self.counts[cause] && self.reaches(cause, effect)
+                });
             }
         }
+    }
+
+    /// A node's own trouble reaches only that node. A pod's log may not say which node it is from.
+    fn reaches(&self, cause: usize, effect: usize) -> bool {
+        let (one, other) = (&self.trails[cause], &self.trails[effect]);
+        let mut lives = self.evidence.lives.all.iter();
+        one.line.harms >= Layer::Etcd
+            || match other.site.node {
+                Some(_) => one.site.shares_node(&other.site),
+                None => lives.all(|life| life.site.shares_node(&one.site)),
+            }
     }
 
     /// The nearest in the chain, so that every link gets told.

@@ -32,8 +32,8 @@ impl OpenStartup {
                 stretches.add_node(self, *index, node, &ending.line, is_ready);
             }
             stretches.add_boots(self, &nodes);
-            for (index, node) in self.real_nodes() {
-                stretches.add_crash_loops(node, index, &ending.line);
+            for (index, _) in self.real_nodes() {
+                stretches.add_crash_loops(self, index, &ending.line);
             }
             stretches.drop_spare_servers(self);
         }

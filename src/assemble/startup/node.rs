@@ -11,7 +11,7 @@ use crate::model::limits::NODE_PARTS;
 use crate::model::marker::Note;
 use crate::model::signal::{Activity, Life, NodeMilestone, Rank, Scope, Signal, Verdict};
 use crate::model::startup::{Failure, LogLine, Work};
-use crate::model::time::{MINUTE, Nanos};
+use crate::model::time::{LONGEST_INSTALL, MINUTE, Nanos};
 
 /// After a longer silence, a failed try begins new work.
 const RETRY_PAUSE: Nanos = 3 * MINUTE;
@@ -359,6 +359,13 @@ impl OpenNode {
                         || self.registered().is_some_and(|line| line.time >= up.time)
                 })
             })?;
+            let is_new = |held: &LogLine| now - held.time < LONGEST_INSTALL;
+            if daemon.component.is_unconfigured(run.error.as_ref()?)
+                && self.held.as_ref().is_some_and(is_new)
+                && self.daemon(Rank::Runtime).is_some()
+            {
+                return None;
+            }
             Some((
                 daemon.rank,
                 failure(

@@ -172,16 +172,28 @@ impl Stretches {
     }
 
     /// The kubelet keeps the log of a container's last run alone, but the runtime tells of them all.
-    pub fn add_crash_loops(&mut self, node: &OpenNode, index: usize, last: &LogLine) {
+    pub fn add_crash_loops(&mut self, startup: &OpenStartup, index: usize, last: &LogLine) {
+        let node = &startup.nodes.list[index];
         for open in &node.pods.pods {
             let rank = open.pod.component.and_then(|component| component.rank);
-            let (Some(rank), Some(tries)) = (rank, &open.tries) else {
+            let (Some(rank), Some(tries)) = (rank.filter(|rank| *rank <= Rank::Api), &open.tries)
+            else {
                 continue;
             };
+            // A run that worked is no failed start, however it ended.
+            let ready = startup.boots().filter(|boot| {
+                Some(boot.component) == open.pod.component
+                    && boot.outcome == Outcome::Ready
+                    && startup.nodes.find_for_pod(&boot.process) == Some(index)
+            });
+            let mut worked =
+                (ready.map(|boot| boot.end)).chain(node.registered().map(|line| line.time));
+            let latest = open.exit.as_ref().map_or(&tries.end, |(line, _)| line);
+            let has_worked = worked.any(|time| (tries.start.time..latest.time).contains(&time));
             let is_over_by_then = |line: &LogLine| line.time <= last.time;
             let (line, error, end) = match open.failure(last.time, node.is_unregistered()) {
                 Some((line, error)) if is_over_by_then(line) => (line, error, last.time),
-                _ if open.has_crashed && is_over_by_then(&tries.end) => {
+                _ if open.has_crashed && !has_worked && is_over_by_then(&tries.end) => {
                     // The run that works begins with the calls that lead up to its start.
                     let asked = tries.end.time;
                     let calls = self.work.iter().filter(|one| {
@@ -193,7 +205,8 @@ impl Stretches {
                 }
                 _ => continue,
             };
-            let work = Work::new("", &tries.start, line).failed_with(Some(error));
+            let work = Work::new("", if has_worked { line } else { &tries.start }, line)
+                .failed_with(Some(error));
             let name = format!("start {} (failing)", rank.noun());
             self.work.retain(|one| {
                 let is_inside = one.start >= work.start.time && one.end <= end;

@@ -49,8 +49,9 @@ pub(in crate::summary) fn answer(summary: &Summary, diagnosis: &Diagnosis) -> St
 }
 
 fn calm(summary: &Summary) -> &'static str {
+    let mut stages = summary.clusters.iter().flat_map(|one| &one.critical_path);
     match summary.failed_boot_count() {
-        0 => "Nothing failed",
+        0 if stages.all(|stage| stage.error.is_empty()) => "Nothing failed",
         _ => "Nothing is seen to stay down",
     }
 }

@@ -10,7 +10,8 @@ const BOOTSTRAPS: usize = 5;
 /// Failures lead, however many healthy bootstraps came before them.
 pub(super) fn findings(summary: &Summary) -> Vec<Finding> {
     let told = summary.telling_bootstraps(BOOTSTRAPS);
-    let is_dated = summary.bootstraps.len() > 1;
+    let is_dated = summary.bootstraps.len() > 1
+        || (told.iter()).any(|one| summary.is_before_startup(&one.start));
     let mut findings: Vec<_> = told
         .iter()
         .filter_map(|one| describe(one, is_dated, !summary.clusters.is_empty()))

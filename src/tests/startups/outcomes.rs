@@ -118,6 +118,27 @@ fn a_server_whose_container_has_exited_fails_the_start_up() {
 }
 
 #[test]
+fn a_late_crash_does_not_make_a_failure_of_the_run_that_worked() {
+    let mut node = Journal::new("cp-1");
+    node.start_kubelet(4100, 200);
+    let id = node.pod(5000, "kube-system/etcd-cp-1", "etcd", 0);
+    node.register(10_000, 200);
+    node.containerd(
+        30_000,
+        &format!("received exit event container_id:\"{id}\" pid:7 exit_status:1"),
+    );
+    node.pod(31_000, "kube-system/etcd-cp-1", "etcd", 0);
+    node.pod(35_000, "kube-system/coredns-5d78c9869d-abcde", "coredns", 0);
+    let found = findings(&[node.file()]);
+    let stages = stages(only(&found));
+    assert!(
+        stages.last().unwrap().starts_with("start DNS"),
+        "{stages:?}"
+    );
+    assert!(!stages.concat().contains("failing"), "{stages:?}");
+}
+
+#[test]
 fn a_crash_loop_is_one_stage_until_the_run_that_works() {
     let mut node = Journal::new("cp-1");
     node.start_kubelet(4100, 200);

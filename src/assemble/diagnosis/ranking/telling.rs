@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Ranking, Trail, overlap};
 use crate::model::cause::{Cause, Delay, Diagnosis, Layer, State, Stop, Trouble};
+use crate::model::time::MINUTE;
 use crate::signature::faults::{self, AGGREGATED_API, ETCD_UNREACHABLE, FATAL_ERROR};
 
 const SUBJECTS: usize = 3;
@@ -154,6 +155,9 @@ impl Ranking<'_> {
         effects.retain(|one| {
             !(root.deaths > 0 && one.who == root.who && one.fault.is_symptom && one.deaths == 0)
         });
+        let start = own_trails().fold(deciding.first, |start, trail| start.min(trail.first));
+        // The first lines after a signal were taken for part of the stop.
+        let signal = stop.filter(|stop| (stop.until..stop.until + MINUTE).contains(&start));
         Cause {
             root,
             effects,
@@ -166,7 +170,7 @@ impl Ranking<'_> {
             lines,
             node: deciding.site.node.clone(),
             other_nodes: BTreeSet::from_iter(elsewhere.map(|site| &site.node)).len(),
-            start: own_trails().fold(deciding.first, |start, trail| start.min(trail.first)),
+            start: signal.map_or(start, |stop| stop.time),
             end: own_trails().fold(deciding.last, |end, trail| end.max(trail.last)),
             state: self.state_of(roots),
             delay: delay(deciding, all_trails()),
@@ -179,7 +183,10 @@ impl Ranking<'_> {
             let is_needed = trail.fault().needs.contains(&life.layer)
                 && life.layer >= Layer::Etcd
                 && trail.line.harms != Layer::Installer
-                && life.who != trail.line.who;
+                && life.who != trail.line.who
+                || trail.fault() == &faults::RUNTIME_DOWN
+                    && life.layer == Layer::Runtime
+                    && life.site.shares_node(&trail.site);
             (life.stop.as_ref())
                 .filter(|stop| is_needed && !stop.has_restarted && stop.time <= trail.last)
         })
