@@ -33,6 +33,18 @@ pub const TARGETS: &[Target] = &[
 mod tests {
     use super::*;
 
+    /// Each file's name begins with its target's.
+    #[test]
+    fn what_the_fuzzer_has_found_breaks_no_rule() {
+        let findings = std::fs::read_dir(seeds::at("tests/fixtures/fuzz-findings")).unwrap();
+        for finding in findings.map(Result::unwrap) {
+            let name = finding.file_name().into_string().unwrap();
+            let target = TARGETS.iter().find(|target| name.starts_with(target.name));
+            println!("{name}");
+            (target.unwrap().check)(&std::fs::read(finding.path()).unwrap());
+        }
+    }
+
     #[test]
     fn damaged_seeds_break_no_rule() {
         let mut random = fastrand::Rng::with_seed(1);

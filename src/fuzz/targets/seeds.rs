@@ -273,7 +273,7 @@ fn pieces(log: &[u8]) -> Vec<Vec<u8>> {
     pieces.into_iter().step_by(step).collect()
 }
 
-fn at(path: impl AsRef<Path>) -> PathBuf {
+pub(super) fn at(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 

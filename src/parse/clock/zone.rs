@@ -136,6 +136,8 @@ impl Zone {
         if let Some(offset) = host {
             return offset;
         }
+        // The first log of the cluster's own withdraws what the others had shown.
+        (self.follows_etcd).take_if(|follows| *follows && shared.offsets.is_empty());
         if !*self
             .follows_etcd
             .get_or_insert_with(|| follows_etcd(wall, shared, tally))
