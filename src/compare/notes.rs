@@ -69,9 +69,9 @@ pub(super) fn notes(runs: &[ComparedRun<'_>], measure: Measure, phases: &[PhaseR
     let has_blocks = runs
         .iter()
         .filter_map(totals)
-        .any(|totals| totals.blocks + totals.requests > 0);
+        .any(|totals| totals.blocks.max(totals.requests) > 0);
     if has_blocks || measure != Measure::Etcd {
-        notes.extend(those(&|run| totals(run).is_some_and(|totals| totals.blocks + totals.requests == 0)).map(|names| {
+        notes.extend(those(&|run| totals(run).is_some_and(|totals| totals.blocks.max(totals.requests) == 0)).map(|names| {
             format!("There are no Trace blocks in {names}, so any stalls and slow time there are etcd's. Kubernetes 1.31 and later print blocks only with --v=2 or --vmodule=trace=2.")
         }));
     }
