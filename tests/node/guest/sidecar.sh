@@ -114,12 +114,10 @@ sidecar_rebooted() {
   wait_until all_follow
   run_fleet
 
-  # With the logs still and the clock ahead, the followers close all that is open.
+  # With the logs still, the followers close all that is open. `settling` takes 12 minutes.
   systemctl stop kubelet
   pkill --signal STOP --exact 'etcd|kube-(apiserver|scheduler|controller)'
-  sleep 10
-  date --set '+1 hour'
-  sleep 45
+  sleep 730
   measure
   keep_pod_logs
   journalctl --boot -1 --quiet --output short-iso-precise --unit kubelet --unit containerd >"$results/whole/journal.log"
