@@ -27,6 +27,7 @@ fn log(log: &Log) -> bool {
     let ends = extent.flat_map(|extent| extent.oldest.iter().chain(&extent.end));
     ends.chain(&log.cursor).all(cursor)
         && log.reading.iter().all(reading)
+        && (log.extent.iter()).all(|extent| extent.before_end_file.iter().all(reading))
         && log.overlap.iter().all(|overlap| {
             can_grow(overlap.bytes) && are_times([overlap.handled_through, overlap.waiting_since])
         })

@@ -11,6 +11,8 @@ pub(super) struct Extent {
     pub inherited: Option<proto::Extent>,
     /// A place in the first file that was read.
     pub oldest: Option<Cursor>,
+    /// The log's processes as they were where the current file begins.
+    pub before_file: Option<proto::Reading>,
     all_files: Newest,
     earlier_files: Newest,
     /// Records of earlier files that are still to come as events.
@@ -35,6 +37,9 @@ impl Extent {
     pub fn new(inherited: Option<proto::Extent>) -> Extent {
         Extent {
             oldest: inherited.as_ref().and_then(|saved| saved.oldest.clone()),
+            before_file: inherited
+                .as_ref()
+                .and_then(|saved| saved.before_end_file.clone()),
             inherited,
             ..Extent::default()
         }
@@ -77,6 +82,7 @@ impl Extent {
                 needs_earlier_files: is_entering || self.earlier_files.has_unsent(progress),
                 is_gone: is_finished || tail.is_loss_settled(),
                 gaps: tail.gaps.clone(),
+                before_end_file: self.before_file.clone(),
             })
         })
     }

@@ -79,6 +79,8 @@ pub(super) struct Log {
     extent: Extent,
     /// Whether the files of the checkpoint are still to be looked for.
     is_resuming: bool,
+    /// The processes to begin the next file with, since the files that told of them have gone.
+    skipped_to: Option<proto::Reading>,
     /// Whether this poll has met its end.
     pub is_at_end: bool,
     pub is_closed: bool,
@@ -124,6 +126,7 @@ impl Log {
             }),
             overlap: saved.overlap.filter(|overlap| overlap.bytes > 0),
             is_resuming: saved.extent.is_some(),
+            skipped_to: None,
             extent: Extent::new(saved.extent),
             is_at_end: false,
             is_closed: false,
@@ -173,7 +176,14 @@ impl Log {
                         accounts.gap(&self.name, Some(&place));
                     }
                     cross(&mut self.pipeline, place, kind, &mut accounts.tally);
+                    if let Some(reading) = self.skipped_to.take() {
+                        self.pipeline.restore(&reading);
+                    }
                     self.extent.enter_file(self.pipeline.waiting());
+                    self.extent.before_file = Some(proto::Reading {
+                        calendar: None,
+                        ..self.pipeline.save()
+                    });
                 }
                 let known = self.overlap.map_or(u64::MAX, |overlap| overlap.bytes);
                 let bytes = &bytes[..known.min(bytes.len() as u64) as usize];

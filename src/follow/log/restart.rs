@@ -56,6 +56,9 @@ impl Log {
             extent.is_gone = true;
             accounts.gap(&self.name, None);
         }
+        if resumed.skips_to_end_file {
+            self.skipped_to.clone_from(&extent.before_end_file);
+        }
         match resumed.known_bytes {
             Some(bytes) => {
                 self.is_resuming = false;
@@ -86,6 +89,7 @@ impl Log {
             if extent.needs_earlier_files {
                 accounts.gap(&self.name, None);
             }
+            self.skipped_to.clone_from(&extent.before_end_file);
             self.set_overlap(length);
         }
     }

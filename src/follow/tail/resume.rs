@@ -14,6 +14,8 @@ pub(crate) struct Resumed {
     pub has_gap: bool,
     /// How many of the bytes to come were read before. None if the log has no file now.
     pub known_bytes: Option<u64>,
+    /// Whether it goes on at the start of the last file that was read, since those before have gone.
+    pub skips_to_end_file: bool,
 }
 
 impl Tail {
@@ -81,6 +83,7 @@ impl Tail {
         Ok(Some(Resumed {
             has_gap: has_lost && !extent.is_gone,
             known_bytes,
+            skips_to_end_file: first_part.is_none() && !has_lost,
         }))
     }
 }

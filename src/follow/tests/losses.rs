@@ -248,3 +248,48 @@ fn no_request_is_lost_without_a_gap_and_an_attentive_follower_counts_none() {
         assert!(!is_attentive || gaps == 0, "seed {seed}");
     }
 }
+
+#[test]
+fn a_boot_goes_on_although_the_runs_before_it_are_removed() {
+    let line = |second: i64, text: &str| {
+        let time = START + second * SECOND;
+        let stamp = jiff::Timestamp::from_nanosecond(time.into()).unwrap();
+        cri(
+            time,
+            &format!("{}       1 {text}", stamp.strftime("I%m%d %T%.6f")),
+            usize::MAX,
+        )
+    };
+    let begin = |second| {
+        line(
+            second,
+            "options.go:263] external host was not specified, using 192.0.2.1",
+        ) + &line(second + 1, "server.go:150] Version: v1.34.3")
+            + &line(second + 2, "instance.go:239] Using reconciler: lease")
+    };
+    let install = |second, group| {
+        line(
+            second,
+            &format!("handler.go:285] Adding GroupVersion {group} v1 to ResourceManager"),
+        )
+    };
+    // The request holds the checkpoint in the first run.
+    let (first, second) = (begin(-10) + &request(START, 0), begin(5));
+    let (before, after) = (begin(10) + &install(13, "batch"), install(20, "apps"));
+    let third = before.clone() + &after;
+    let names = ["0.log", "1.log", "2.log"].map(pod);
+    let mut rig = Rig::new();
+    for (name, text) in names.iter().zip([&first, &second, &before]) {
+        rig.append(name, text);
+    }
+    let gaps = rig.gaps_after(|rig| {
+        names[..2].iter().for_each(|name| rig.remove(name));
+        rig.append(&names[2], &after);
+    });
+    assert_eq!(gaps, 0);
+    rig.assert_covers(&[
+        (&names[0], &first),
+        (&names[1], &second),
+        (&names[2], &third),
+    ]);
+}
