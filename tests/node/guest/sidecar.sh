@@ -79,6 +79,7 @@ sidecar() {
   systemctl enable --now kube-retrace kube-retrace-journal
   mkdir --parents patches /etc/kubernetes/manifests
   deployed static-pod static-pod.yaml >/etc/kubernetes/manifests/kube-retrace.yaml
+  # shellcheck disable=SC2094 # The first is under examples/kubernetes.
   deployed patch patches/kube-apiserver+json.yaml >patches/kube-apiserver+json.yaml
 
   configure 's/extraArgs: \[\]/extraArgs: [{name: vmodule, value: trace=2}]/; $ a containerLogMaxSize: 16Ki'
