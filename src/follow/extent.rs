@@ -23,13 +23,15 @@ pub(super) struct Extent {
 #[derive(Clone, Copy, Default)]
 struct Newest {
     event: Option<Nanos>,
-    /// A request's block is sent at once. Any other operation may wait for the join.
-    joinable: Option<Nanos>,
+    operation: Option<Nanos>,
+    /// A request's block is sent at once, but two that overlap may yet make a stall. Any other
+    /// operation may wait for the join.
+    waiting: Option<Nanos>,
 }
 
 impl Newest {
     fn has_unsent(self, progress: Overlap) -> bool {
-        self.event > Some(progress.handled_through) || self.joinable >= Some(progress.waiting_since)
+        self.event > Some(progress.handled_through) || self.waiting >= Some(progress.waiting_since)
     }
 }
 
@@ -48,9 +50,14 @@ impl Extent {
     pub fn add_event(&mut self, event: &Event) {
         let (newest, logged) = (&mut self.all_files, Some(event.logged));
         newest.event = newest.event.max(logged);
-        if matches!(&event.content, Content::Operation(own) if own.url().is_none() || own.kind.is_request())
-        {
-            newest.joinable = newest.joinable.max(logged);
+        if let Content::Operation(own) = &event.content {
+            if own.url().is_none()
+                || own.kind.is_request()
+                || newest.operation > Some(event.started)
+            {
+                newest.waiting = newest.waiting.max(logged);
+            }
+            newest.operation = newest.operation.max(logged);
         }
         if self.earlier_records > 0 {
             self.enter_file(self.earlier_records - 1);
@@ -65,7 +72,8 @@ impl Extent {
     pub fn cap(&mut self, latest: Nanos) {
         for newest in [&mut self.all_files, &mut self.earlier_files] {
             newest.event = newest.event.min(Some(latest));
-            newest.joinable = newest.joinable.min(Some(latest));
+            newest.operation = newest.operation.min(Some(latest));
+            newest.waiting = newest.waiting.min(Some(latest));
         }
     }
 

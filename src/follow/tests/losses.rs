@@ -293,3 +293,18 @@ fn a_boot_goes_on_although_the_runs_before_it_are_removed() {
         (&names[2], &third),
     ]);
 }
+
+#[test]
+fn a_removed_run_with_a_stall_that_was_not_yet_sent_is_a_gap() {
+    let overlapping: String = (0..5)
+        .map(|number| request(START + number as i64 * SECOND / 100, number))
+        .collect();
+    for (wait, gaps) in [(0, 1), (70 * SECOND, 0)] {
+        let mut rig = Rig::new();
+        rig.append(&pod("0.log"), &overlapping);
+        rig.append(&pod("1.log"), request(START + 5 * SECOND, 9));
+        rig.run_for(wait);
+        assert_eq!(rig.gaps_after(|rig| rig.remove(&pod("0.log"))), gaps);
+        assert_eq!(rig.sent.count("name: \"stall\"") as u64, 1 - gaps);
+    }
+}
