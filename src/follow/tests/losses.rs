@@ -253,24 +253,17 @@ fn no_request_is_lost_without_a_gap_and_an_attentive_follower_counts_none() {
 fn a_boot_goes_on_although_the_runs_before_it_are_removed() {
     let line = |second: i64, text: &str| {
         let time = START + second * SECOND;
-        let stamp = jiff::Timestamp::from_nanosecond(time.into()).unwrap();
-        cri(
-            time,
-            &format!("{}       1 {text}", stamp.strftime("I%m%d %T%.6f")),
-            usize::MAX,
-        )
+        cri(time, &workload::klog(time, text), usize::MAX)
     };
     let begin = |second| {
-        line(
-            second,
-            "options.go:263] external host was not specified, using 192.0.2.1",
-        ) + &line(second + 1, "server.go:150] Version: v1.34.3")
-            + &line(second + 2, "instance.go:239] Using reconciler: lease")
+        line(second, "external host was not specified, using 192.0.2.1")
+            + &line(second + 1, "Version: v1.34.3")
+            + &line(second + 2, "Using reconciler: lease")
     };
     let install = |second, group| {
         line(
             second,
-            &format!("handler.go:285] Adding GroupVersion {group} v1 to ResourceManager"),
+            &format!("Adding GroupVersion {group} v1 to ResourceManager"),
         )
     };
     // The request holds the checkpoint in the first run.
