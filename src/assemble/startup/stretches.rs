@@ -4,6 +4,7 @@ use super::node::OpenNode;
 use super::open::OpenStartup;
 use super::outcome::last_line;
 use super::path::{HANDOVER, Stretch, Wait};
+use super::pods::OpenPod;
 use crate::model::finding::{Boot, Outcome};
 use crate::model::signal::{NodeMilestone, Rank, Scope};
 use crate::model::startup::{LogLine, Node, Pod, Work};
@@ -181,15 +182,7 @@ impl Stretches {
                 continue;
             };
             // A run that worked is no failed start, however it ended.
-            let ready = startup.boots().filter(|boot| {
-                Some(boot.component) == open.pod.component
-                    && boot.outcome == Outcome::Ready
-                    && startup.nodes.find_for_pod(&boot.process) == Some(index)
-            });
-            let mut worked =
-                (ready.map(|boot| boot.end)).chain(node.registered().map(|line| line.time));
-            let latest = open.exit.as_ref().map_or(&tries.end, |(line, _)| line);
-            let has_worked = worked.any(|time| (tries.start.time..latest.time).contains(&time));
+            let has_worked = has_worked(startup, index, open, tries);
             let is_over_by_then = |line: &LogLine| line.time <= last.time;
             let (line, error, end) = match open.failure(last.time, node.is_unregistered()) {
                 Some((line, error)) if is_over_by_then(line) => (line, error, last.time),
@@ -321,4 +314,17 @@ impl Stretches {
             }
         }
     }
+}
+
+/// Whether a server was ready, or its node registered, before its container last exited or started.
+fn has_worked(startup: &OpenStartup, index: usize, open: &OpenPod, tries: &Work) -> bool {
+    let ready = startup.boots().filter(|boot| {
+        Some(boot.component) == open.pod.component
+            && boot.outcome == Outcome::Ready
+            && startup.nodes.find_for_pod(&boot.process) == Some(index)
+    });
+    let registered = startup.nodes.list[index].registered().map(|line| line.time);
+    let latest = open.exit.as_ref().map_or(&tries.end, |(line, _)| line);
+    let mut signs = ready.map(|boot| boot.end).chain(registered);
+    signs.any(|time| (tries.start.time..latest.time).contains(&time))
 }
