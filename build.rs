@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         config.field_attribute(field, "#[serde(deserialize_with = \"super::redacted\")]");
     }
     config
+        .btree_map([".kube_retrace.checkpoint"])
         .message_attribute(
             ".kube_retrace.summary",
             "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default)]",

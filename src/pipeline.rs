@@ -49,9 +49,11 @@ impl Pipeline {
         self.parser.keeps_excerpts = true;
     }
 
-    /// Makes it hand on the fast requests too, to be counted.
-    pub fn count_load(&mut self) {
-        self.parser.counts_load = true;
+    /// Saves work where the log has an end. A few fast requests share an event, which a checkpoint could
+    /// not stand between. Unless the findings must be a follower's, a process that has long run sends
+    /// only its last heartbeat.
+    pub fn replay(&mut self, is_prompt: bool) {
+        (self.parser.batches_load, self.parser.beats_always) = (true, is_prompt);
     }
 
     pub fn has_requests(&self) -> bool {

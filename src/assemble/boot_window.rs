@@ -37,12 +37,31 @@ struct OpenWindow {
     is_new_cluster: bool,
 }
 
-#[derive(Default)]
-pub(super) struct BootWindows(Vec<OpenWindow>);
+pub(super) struct BootWindows {
+    open: Vec<OpenWindow>,
+    /// How long a bootstrap whose API is up waits for another boot.
+    linger: Nanos,
+}
 
 impl BootWindows {
+    pub fn new(is_prompt: bool) -> BootWindows {
+        BootWindows {
+            open: Vec::new(),
+            linger: if is_prompt {
+                super::SHORT_WAIT
+            } else {
+                FOLLOWS_ON
+            },
+        }
+    }
+
+    /// The closed boots that are still to be reported with their bootstrap.
+    pub fn boots(&self) -> impl Iterator<Item = &Boot> {
+        self.open.iter().flat_map(|window| &window.boots)
+    }
+
     pub fn is_open(&self) -> bool {
-        !self.0.is_empty()
+        !self.open.is_empty()
     }
 
     /// Whether the line may become a milestone.
@@ -52,7 +71,7 @@ impl BootWindows {
 
     /// The start of every closed boot that a boot window still holds.
     pub fn starts(&self) -> impl Iterator<Item = Nanos> {
-        self.0.iter().flat_map(|window| {
+        self.open.iter().flat_map(|window| {
             let sealed = window.bootstrap.iter().map(|bootstrap| bootstrap.start);
             sealed.chain(window.boots.iter().map(|boot| boot.start))
         })
@@ -60,17 +79,15 @@ impl BootWindows {
 
     /// The same, of those whose bootstrap another boot may still join.
     pub fn unsealed_starts(&self) -> impl Iterator<Item = Nanos> {
-        self.0
-            .iter()
-            .flat_map(|window| window.boots.iter().map(|boot| boot.start))
+        self.boots().map(|boot| boot.start)
     }
 
     pub fn last_logged(&self) -> impl Iterator<Item = Nanos> {
-        self.0.iter().map(|window| window.last_logged)
+        self.open.iter().map(|window| window.last_logged)
     }
 
     pub fn is_settling(&self, now: Nanos) -> bool {
-        self.0.iter().any(|window| now <= window.cutoff())
+        self.open.iter().any(|window| now <= window.cutoff())
     }
 
     /// Returns whether a bootstrap that the boot belongs to had no room for it.
@@ -83,7 +100,7 @@ impl BootWindows {
     ) -> bool {
         let mut is_split = false;
         if let Some(window) = self
-            .0
+            .open
             .iter_mut()
             .rfind(|window| window.admits(&process, start, beside))
         {
@@ -94,11 +111,11 @@ impl BootWindows {
             is_split = true;
         }
         if process.component.is_some_and(Program::serves_api) {
-            self.0
+            self.open
                 .iter_mut()
                 .for_each(|window| window.superseded = window.superseded.or(Some(start)));
         }
-        self.0.push(OpenWindow {
+        self.open.push(OpenWindow {
             booting: vec![process],
             boots: Vec::new(),
             bootstrap: None,
@@ -113,7 +130,7 @@ impl BootWindows {
     }
 
     pub fn close(&mut self, boot: Boot) {
-        for window in &mut self.0 {
+        for window in &mut self.open {
             if let Some(index) = window
                 .booting
                 .iter()
@@ -126,14 +143,14 @@ impl BootWindows {
     }
 
     pub fn extend_to(&mut self, now: Nanos) {
-        for window in self.0.iter_mut().filter(|window| now <= window.cutoff()) {
+        for window in self.open.iter_mut().filter(|window| now <= window.cutoff()) {
             window.last_logged = window.last_logged.max(now);
         }
     }
 
     pub fn note(&mut self, event: &Event, note: &Note, tally: &mut Tally) {
         let Some(window) = self
-            .0
+            .open
             .iter_mut()
             .find(|window| event.logged <= window.cutoff())
         else {
@@ -174,7 +191,7 @@ impl BootWindows {
     /// Whether some boot window's settling has run out since this was last asked.
     pub fn stops_settling(&mut self, now: Nanos) -> bool {
         let ended = self
-            .0
+            .open
             .iter_mut()
             .filter(|window| !window.has_stopped_settling && window.cutoff() < now);
         ended
@@ -184,11 +201,11 @@ impl BootWindows {
     }
 
     pub fn advance(&mut self, now: Nanos, startups: &mut Startups, observer: &mut dyn Observer) {
-        let is_crowded = self.0.len() > BOOTS;
-        self.0.retain_mut(|window| {
+        let is_crowded = self.open.len() > BOOTS;
+        self.open.retain_mut(|window| {
             if window.bootstrap.is_none()
                 && window.booting.is_empty()
-                && (is_crowded || window.last_admission() < now)
+                && (is_crowded || window.last_admission(self.linger) < now)
             {
                 let mut bootstrap = seal(std::mem::take(&mut window.boots));
                 startups.adopt(&mut bootstrap);
@@ -270,10 +287,16 @@ impl OpenWindow {
         true
     }
 
-    fn last_admission(&self) -> Nanos {
+    fn last_admission(&self, linger: Nanos) -> Nanos {
+        let is_up = self
+            .boots
+            .iter()
+            .any(|boot| boot.component.serves_api() && boot.outcome == Outcome::Ready);
         let wait = |boot: &Boot| {
             if boot.outcome == Outcome::Failed {
                 RETRY_AFTER_FAILURE
+            } else if is_up {
+                linger
             } else {
                 FOLLOWS_ON
             }

@@ -13,33 +13,45 @@ mod pods;
 mod refusals;
 mod resume;
 mod runs;
+mod saved;
 mod stall;
 mod startup;
 
 use boot::{BootChange, Boots};
 use boot_window::BootWindows;
 use burst::Bursts;
-use diagnosis::Evidence;
+use diagnosis::{Evidence, Watch};
 use duplicates::Duplicates;
 use incident::Incidents;
 pub(crate) use resume::Resumable;
 use startup::Startups;
 
-use crate::model::cause::Diagnosis;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::model::cause::{Cause, Diagnosis};
 use crate::model::event::{Content, Event};
 use crate::model::finding::{PlacedOperation, Relation};
+use crate::model::id::Id;
 use crate::model::marker::{BEGIN, DEATH, Moment, Note, STOPPING, UNMARKED};
 use crate::model::observer::Observer;
 use crate::model::process::Membership;
 use crate::model::process::Site;
 use crate::model::signal::Life;
 use crate::model::tally::{Problem, Tally};
-use crate::model::time::{MINUTE, Nanos};
+use crate::model::time::{MINUTE, Nanos, SECOND};
 use crate::rules::Rules;
 use runs::Effect;
 
 /// An event this far behind is from another stretch of log, and cannot be fitted in.
 const LATE: Nanos = MINUTE;
+/// For a prompt observer, the evidence is looked at whenever log time passes a multiple of this.
+const LOOK: Nanos = 10 * SECOND;
+/// After this silence the last burst has been explained, and no look finds anything new.
+const LAST_LOOK: Nanos = 2 * MINUTE;
+/// What a prompt observer waits for more nodes and boots, so that a ready start-up is sent within a minute.
+const SHORT_WAIT: Nanos = 40 * SECOND;
 
 pub(crate) struct Assembler {
     duplicates: Duplicates,
@@ -53,13 +65,21 @@ pub(crate) struct Assembler {
     startups: Startups,
     pods: pods::Pods,
     evidence: Evidence,
+    /// Only for a prompt observer.
+    watch: Option<Watch>,
+    /// While the lines of a checkpoint are replayed, the causes that their boots were given.
+    saved_causes: Option<HashMap<Id, Arc<Cause>>>,
+    /// The time of the latest event.
+    latest: Nanos,
     now: Nanos,
 }
 
 impl Assembler {
-    pub fn new(rules: &'static Rules) -> Assembler {
+    pub fn new(rules: &'static Rules, is_prompt: bool) -> Assembler {
         let mut unrelated = Bursts::default();
         unrelated.is_unrelated = true;
+        let mut pods = pods::Pods::default();
+        pods.is_prompt = is_prompt;
         Assembler {
             duplicates: Duplicates::default(),
             bursts: Bursts::default(),
@@ -67,10 +87,13 @@ impl Assembler {
             late_start: None,
             boots: Boots::default(),
             incidents: Incidents::default(),
-            windows: BootWindows::default(),
-            startups: Startups::new(rules),
-            pods: pods::Pods::default(),
+            windows: BootWindows::new(is_prompt),
+            startups: Startups::new(rules, is_prompt),
+            pods,
             evidence: Evidence::new(rules),
+            watch: is_prompt.then(Watch::default),
+            saved_causes: None,
+            latest: 0,
             now: 0,
         }
     }
@@ -82,16 +105,24 @@ impl Assembler {
         observer: &mut dyn Observer,
         tally: &mut Tally,
     ) -> bool {
+        // Whatever is due comes before the event, as it does when a follower's clock gets there first.
+        let is_ahead = event.logged > self.now;
+        if is_ahead {
+            self.advance(event.logged, observer);
+        }
+        self.latest = self.now;
         if let Content::Load(load) = &mut event.content {
             self.evidence.count(load, event.logged);
         }
         if let Content::Load(load) = &event.content {
-            // Time stands still, as it does in a follower, which counts no load.
             observer.served(&event, load);
             return false;
         }
         self.evidence.reach(&event, tally);
-        self.take_untimed(tally);
+        // A follower reads such a line long after a replay has, so a prompt observer's findings leave it out.
+        if self.watch.is_none() {
+            self.take_untimed(tally);
+        }
         if self.duplicates.is_copy(&mut event) {
             tally.count_copy(&event.content);
             return false;
@@ -114,7 +145,10 @@ impl Assembler {
                 Content::Note(_) | Content::Operation(_) | Content::Pod(_) => {}
             }
         }
-        self.advance(event.logged, observer);
+        if !is_ahead {
+            self.advance(event.logged, observer);
+            self.latest = self.now;
+        }
         if is_own {
             self.pods.reach = self.pods.reach.max(event.logged);
             self.startups.extend_to(&event);
@@ -288,21 +322,36 @@ impl Assembler {
 
     /// Reports whatever no event logged from `now` on could change.
     pub fn advance(&mut self, now: Nanos, observer: &mut dyn Observer) {
+        self.look_until(now, observer);
         self.now = self.now.max(now);
         self.release(self.now, observer);
     }
 
     /// Reports everything, as at the end of the log.
     pub fn finish(&mut self, observer: &mut dyn Observer) {
+        self.look_until(Nanos::MAX, observer);
         self.release(Nanos::MAX, observer);
         observer.drained();
-        (self.now, self.pods.reach) = (0, 0);
+        (self.now, self.latest, self.pods.reach) = (0, 0, 0);
     }
 
-    /// What has gone wrong so far. `is_whole` says that the logs have ended.
-    pub fn diagnose(&mut self, is_whole: bool, tally: &mut Tally) -> Diagnosis {
+    fn look_until(&mut self, now: Nanos, observer: &mut dyn Observer) {
+        while self.watch.is_some()
+            && let look = (self.now / LOOK + 1) * LOOK
+            && look <= now.min(self.latest + LAST_LOOK)
+        {
+            self.now = look;
+            self.release(look, observer);
+            self.watch
+                .iter_mut()
+                .for_each(|watch| watch.look(&self.evidence, look, observer));
+        }
+    }
+
+    /// What went wrong, once the logs have ended.
+    pub fn diagnose(&mut self, tally: &mut Tally) -> Diagnosis {
         self.take_untimed(tally);
-        self.evidence.diagnose(is_whole, tally)
+        self.evidence.diagnose(tally)
     }
 
     fn release(&mut self, now: Nanos, observer: &mut dyn Observer) {
@@ -340,7 +389,10 @@ impl Assembler {
                     beside,
                 } => is_full |= self.windows.open(process, start, &beside, observer),
                 BootChange::Closed(mut boot) => {
-                    boot.cause = self.evidence.explain_boot(&boot);
+                    boot.cause = match &self.saved_causes {
+                        Some(causes) => causes.get(&boot.id).cloned(),
+                        None => self.evidence.explain_boot(&boot),
+                    };
                     if boot.component.serves_api() {
                         self.incidents.advance(Nanos::MAX, true, observer);
                     }

@@ -9,7 +9,8 @@ use crate::model::marker::Note;
 use crate::model::origin::Position;
 use crate::model::process::RunKey;
 use crate::model::request::is_webhook_call;
-use crate::model::time::{MILLISECOND, Nanos};
+use crate::model::saved::{self, proto};
+use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
 /// A refused request has nothing left to do, so it ends this soon after the line.
 const SOON: Nanos = 20 * MILLISECOND;
@@ -31,6 +32,32 @@ struct Failure {
 pub(crate) struct Refusals(VecDeque<Failure>);
 
 impl Refusals {
+    /// Those that may be of a request which was logged from `since` on.
+    pub fn save(&self, since: Nanos) -> Vec<proto::Refusal> {
+        let recent = self
+            .0
+            .iter()
+            .filter(|failure| failure.logged >= since - SECOND);
+        Vec::from_iter(recent.map(|failure| proto::Refusal {
+            time: failure.logged,
+            run: Some(failure.process.into()),
+            webhook: failure.webhook.clone(),
+            error: failure.error.clone(),
+        }))
+    }
+
+    pub fn restore(saved: &[proto::Refusal]) -> Refusals {
+        Refusals(VecDeque::from_iter(saved.iter().take(LINES).map(|saved| {
+            Failure {
+                logged: saved.time,
+                process: saved.run.unwrap_or_default().into(),
+                webhook: saved.webhook.clone(),
+                error: saved.error.clone(),
+                position: saved::position(),
+            }
+        })))
+    }
+
     /// Keeps the note if it says that a webhook failed closed.
     pub fn add(&mut self, event: &Event, note: &Note) {
         if !note.marker.incident.as_ref().is_some_and(|rule| {

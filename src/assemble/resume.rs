@@ -2,30 +2,33 @@
 //!
 //! Waiting operations are not saved: the caller reads them again and hands them to `recall`.
 //! Boots and boot windows are saved as the lines that made them, so the format knows none of their
-//! rules.
+//! rules. The evidence for causes is saved as it is.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::Assembler;
+use super::diagnosis::{Evidence, Watch};
 use super::incident::Incidents;
-use crate::model::cause::Diagnosis;
+use super::runs::Service;
+use super::saved::References;
 use crate::model::event::{Content, Event};
 use crate::model::finding::{Burst, PlacedOperation};
 use crate::model::id::Id;
 use crate::model::limits::SAVED_MARKER_BYTES;
 use crate::model::marker::{Note, UNMARKED};
 use crate::model::observer::Observer;
-use crate::model::process::Process;
+use crate::model::process::RunKey;
 use crate::model::saved::{self, proto};
 use crate::model::tally::{Problem, Tally};
-use crate::model::text::LogText;
 use crate::model::time::Nanos;
-use crate::rules::{Rules, saved::name_of};
+use crate::rules::Rules;
 
 pub(crate) struct Resumable {
     assembler: Assembler,
     markers: VecDeque<Event>,
+    /// The markers that only repeat a complaint. The latest of each kind shows how long it went on.
+    repeats: Vec<Id>,
     marker_bytes: usize,
     /// Put back by `resume`, once the waiting operations have been recalled.
     suspended: Option<proto::Assembly>,
@@ -33,11 +36,20 @@ pub(crate) struct Resumable {
 
 impl Resumable {
     pub fn new(rules: &'static Rules, saved: Option<proto::Assembly>) -> Resumable {
-        let mut assembler = Assembler::new(rules);
+        let mut assembler = Assembler::new(rules, true);
         assembler.pods.keeps_lines = true;
+        if let Some(saved) = &saved {
+            // The recalled operations need it. The looks up to the checkpoint are not taken again.
+            assembler.watch = None;
+            assembler.evidence = Evidence::restore(
+                &saved.evidence.clone().unwrap_or_default(),
+                &references(rules, saved),
+            );
+        }
         Resumable {
             assembler,
             markers: VecDeque::new(),
+            repeats: Vec::new(),
             marker_bytes: 0,
             suspended: saved,
         }
@@ -62,24 +74,36 @@ impl Resumable {
             }
             saved.first_waiting.clear();
         }
+        let untimed = std::mem::take(&mut tally.untimed_faults);
         self.assembler.push(event, &mut Recalling(observer), tally);
+        tally.untimed_faults = untimed;
     }
 
-    pub fn resume(&mut self, observer: &mut dyn Observer) {
+    pub fn resume(&mut self, observer: &mut dyn Observer, accounts: &mut Tally) {
         let Some(saved) = self.suspended.take() else {
             return;
         };
-        let (rules, processes) = (
-            self.assembler.evidence.rules,
-            saved.processes.iter().cloned(),
-        );
-        let processes: Vec<_> = processes
-            .map(|saved| Arc::new(rules.saved_process(saved)))
-            .collect();
-        let (mut replayed, mut tally) = (Assembler::new(rules), Tally::default());
+        let rules = self.assembler.evidence.rules;
+        let references = references(rules, &saved);
+        let (mut replayed, mut tally) = (Assembler::new(rules, true), Tally::default());
+        replayed.watch = None;
+        replayed.saved_causes = saved.evidence.as_ref().map(|evidence| {
+            evidence
+                .boot_causes
+                .iter()
+                .filter_map(|cause| references.cause(cause))
+                .collect()
+        });
         replayed.startups.joined = saved.joined_nodes.iter().cloned().collect();
+        let reach = |reach: &proto::Reach| {
+            Some((
+                Id::from_bytes(&reach.startup)?,
+                references.line(reach.line.as_ref()?)?,
+            ))
+        };
+        replayed.startups.saved_reaches = saved.startups.iter().filter_map(reach).collect();
         for marker in &saved.markers {
-            if let Some(event) = restore(rules, marker, &processes) {
+            if let Some(event) = references.event(marker) {
                 tally.used += 1;
                 replayed.push(event.clone(), &mut Discard, &mut tally);
                 self.marker_bytes += weight(&event);
@@ -90,23 +114,40 @@ impl Resumable {
         for event in saved
             .pod_markers
             .iter()
-            .filter_map(|marker| restore(rules, marker, &processes))
+            .filter_map(|marker| references.event(marker))
         {
             if let Content::Note(note) = &event.content {
                 pods.reach = pods.reach.max(event.logged);
                 pods.note(&event, note, &mut Discard, &mut tally);
             }
         }
+        pods.reach = pods.reach.max(saved::time(saved.reach));
         replayed.advance(saved.now, &mut Discard);
+        replayed.startups.recall_reach(Nanos::MAX);
+        replayed.startups.saved_reaches.clear();
         for &time in &saved.last_logged {
             replayed.windows.extend_to(time);
+        }
+        let has_failed = |service: &Service| {
+            let error = service.run.as_ref().and_then(|run| run.error.as_ref());
+            error.is_some_and(|error| !service.program.is_unconfigured(error))
+        };
+        if saved.evidence.is_none() && replayed.evidence.runs.services.iter().any(has_failed) {
+            accounts.note(Problem::OldCheckpoint, &saved::position());
         }
         self.assembler.boots = replayed.boots;
         self.assembler.windows = replayed.windows;
         self.assembler.startups = replayed.startups;
         self.assembler.incidents = Incidents::restore(rules, &saved);
-        self.assembler.evidence.runs = replayed.evidence.runs;
         self.assembler.advance(saved.now, observer);
+        self.assembler.latest = saved.now;
+        self.assembler.watch = Some(match &saved.evidence {
+            Some(evidence) => Watch::restore(rules, evidence),
+            None => {
+                self.assembler.evidence.runs = replayed.evidence.runs;
+                Watch::default()
+            }
+        });
     }
 
     pub fn push(&mut self, event: Event, observer: &mut dyn Observer, tally: &mut Tally) {
@@ -118,10 +159,35 @@ impl Resumable {
             }
         };
         let run = event.process.key;
-        let mattered = self.assembler.boots.follows(run) || self.assembler.windows.wants(note);
+        let mattered = self.assembler.boots.follows(run)
+            || self.assembler.windows.wants(note)
+            || note.life().is_some();
         let is_in_startup = self.assembler.push(event.clone(), observer, tally);
         if mattered || self.assembler.boots.follows(run) || is_in_startup {
             self.remember(event, tally);
+        } else if self.assembler.startups.is_only_its(&event)
+            && self.assembler.startups.starts().next().is_some()
+        {
+            self.forget_repeat(note, run);
+            self.repeats.push(event.id);
+            self.remember(event, tally);
+        }
+    }
+
+    fn forget_repeat(&mut self, note: &Note, run: RunKey) {
+        let is_alike = |other: &Event| {
+            other.process.key == run
+                && matches!(&other.content, Content::Note(own) if own.marker == note.marker)
+                && self.repeats.contains(&other.id)
+        };
+        if let Some(earlier) = self
+            .markers
+            .iter()
+            .rposition(is_alike)
+            .and_then(|index| self.markers.remove(index))
+        {
+            self.repeats.retain(|id| *id != earlier.id);
+            self.marker_bytes -= weight(&earlier);
         }
     }
 
@@ -133,8 +199,13 @@ impl Resumable {
         self.assembler.finish(observer);
     }
 
-    pub fn diagnose(&mut self, tally: &mut Tally) -> Diagnosis {
-        self.assembler.diagnose(false, tally)
+    /// Reports the causes that only lines with no time show.
+    pub fn look_at_untimed(&self, observer: &mut dyn Observer, tally: &mut Tally) {
+        let mut apart = Assembler::new(self.assembler.evidence.rules, false);
+        apart.take_untimed(tally);
+        if let Some(watch) = &self.assembler.watch {
+            watch.look_at_untimed(&apart.evidence, self.now(), observer);
+        }
     }
 
     /// It steps back only when the logs do.
@@ -150,7 +221,28 @@ impl Resumable {
 
     pub fn save(&mut self) -> proto::Assembly {
         self.forget_closed();
-        let mut processes: Vec<Arc<Process>> = Vec::new();
+        let Assembler {
+            evidence,
+            watch,
+            windows,
+            startups,
+            ..
+        } = &self.assembler;
+        let mut references = References {
+            rules: evidence.rules,
+            processes: Vec::new(),
+        };
+        let boots = windows.boots().chain(startups.boots());
+        let causes =
+            BTreeMap::from_iter(boots.filter_map(|boot| Some((boot.id, boot.cause.as_deref()?))));
+        let evidence = proto::Evidence {
+            boot_causes: causes
+                .into_iter()
+                .map(|(boot, cause)| references.save_cause(boot, cause))
+                .collect(),
+            ..evidence.save(self.waiting_since(), &mut references)
+        };
+        let evidence = watch.as_ref().map(|watch| watch.save(evidence));
 
         // A boot window outlives its start-up. The start-up's lines that it still holds, such as
         // `Started kubelet`, would open a second start-up on resume.
@@ -159,14 +251,11 @@ impl Resumable {
             self.assembler.startups.is_only_its(event)
                 && under_way.is_none_or(|start| event.logged < start)
         };
-        let mut saved = |event: &Event| {
-            let known = processes.iter().rposition(|known| *known == event.process);
-            let process = known.unwrap_or_else(|| {
-                processes.push(event.process.clone());
-                processes.len() - 1
-            });
-            save(event, process)
-        };
+        let startups = Vec::from_iter(startups.reaches().map(|(id, line)| proto::Reach {
+            startup: id.to_bytes(),
+            line: Some(references.save_line(line)),
+        }));
+        let mut saved = |event: &Event| references.save_event(event);
         let markers = self
             .markers
             .iter()
@@ -183,9 +272,16 @@ impl Resumable {
         let oldest = self.assembler.oldest_waiting();
         proto::Assembly {
             now: self.now(),
-            processes: processes.iter().map(|one| one.as_ref().into()).collect(),
+            evidence,
+            processes: references
+                .processes
+                .iter()
+                .map(|one| one.as_ref().into())
+                .collect(),
             markers,
             pod_markers,
+            startups,
+            reach: self.assembler.pods.reach,
             joined_nodes: self.assembler.startups.joined.iter().cloned().collect(),
             last_logged: self.assembler.windows.last_logged().collect(),
             first_waiting: oldest
@@ -201,6 +297,7 @@ impl Resumable {
             // A boot with lines missing would come back different, so none comes back.
             tally.note(Problem::CheckpointFull, &event.position);
             self.markers.clear();
+            self.repeats.clear();
             self.marker_bytes = 0;
         }
         self.marker_bytes += weight(&event);
@@ -222,6 +319,7 @@ impl Resumable {
         let is_closed = |event: &mut Event| oldest.is_none_or(|start| event.logged < start);
         while let Some(event) = self.markers.pop_front_if(is_closed) {
             self.marker_bytes -= weight(&event);
+            self.repeats.retain(|id| *id != event.id);
         }
     }
 }
@@ -230,47 +328,15 @@ fn weight(event: &Event) -> usize {
     size_of::<Event>() + event.content.text_bytes()
 }
 
-fn save(event: &Event, process: usize) -> Option<proto::Marker> {
-    let Content::Note(note) = &event.content else {
-        return None;
-    };
-    Some(proto::Marker {
-        id: event.id.to_bytes(),
-        time: event.logged,
-        process: process as u32,
-        kind: note.marker.name.to_owned(),
-        component: (note.component != event.process.component)
-            .then(|| note.component.map(name_of).unwrap_or_default()),
-        subject: note.subject.to_string(),
-        detail: note.detail.to_string(),
-        took: note.took,
-        line: note.line.as_ref().map(ToString::to_string),
-    })
-}
-
-fn restore(rules: &Rules, marker: &proto::Marker, processes: &[Arc<Process>]) -> Option<Event> {
-    let process = processes.get(marker.process as usize)?;
-    let component = marker
-        .component
-        .as_deref()
-        .map_or(process.component, |name| rules.saved_program(name));
-    Some(Event {
-        id: Id::from_bytes(&marker.id)?,
-        logged: marker.time,
-        started: marker.time,
-        process: process.clone(),
-        position: saved::position(),
-        content: Content::Note(Note {
-            subject: LogText::new(&marker.subject),
-            took: marker.took,
-            line: marker.line.as_deref().map(|line| LogText::new(line).into()),
-            ..Note::new(
-                rules.saved_marker(&marker.kind)?,
-                component,
-                LogText::new(&marker.detail),
-            )
-        }),
-    })
+fn references(rules: &'static Rules, saved: &proto::Assembly) -> References {
+    let processes = saved
+        .processes
+        .iter()
+        .map(|saved| Arc::new(rules.saved_process(saved.clone())));
+    References {
+        rules,
+        processes: processes.collect(),
+    }
 }
 
 /// For findings that were all reported before the save.

@@ -1,6 +1,8 @@
 //! The runs of every unit, container and process: started, up, and stopped or died with which words.
 //! Only this file decides that a run has ended. Boots, start-ups and causes read its changes.
 
+mod saved;
+
 use foldhash::HashMap;
 
 use crate::model::cause::{Fault, Stop};

@@ -4,10 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::model::saved::proto::stamp::Kind;
 use crate::model::saved::proto::{Assembly, Calendar, Checkpoint, Cursor, Log, Reading, Stamp};
-use crate::model::time::{DAY, LONGEST_DURATION, Nanos, YEARS};
+use crate::model::time::{DAY, LONGEST_DURATION, Nanos};
 
-/// From the epoch, which stands for "none yet", until some years after the last that is read.
-const TIMES: RangeInclusive<Nanos> = 0..=(*YEARS.end() as Nanos - 1965) * 366 * DAY;
+const TIMES: RangeInclusive<Nanos> = 0..=crate::model::saved::LATEST;
 const OFFSETS: RangeInclusive<Nanos> = -5 * DAY..=5 * DAY;
 
 pub(super) fn is_in_range(saved: &Checkpoint) -> bool {
@@ -64,11 +63,15 @@ fn calendar(calendar: &Calendar) -> bool {
 }
 
 fn assembly(assembly: &Assembly) -> bool {
-    let has_markers = assembly.markers.iter().all(|marker| {
-        (0..=LONGEST_DURATION).contains(&marker.took)
-            && are_times([marker.time])
-            && marker.time > LONGEST_DURATION
-    });
+    let has_markers = assembly
+        .markers
+        .iter()
+        .chain(&assembly.pod_markers)
+        .all(|marker| {
+            (0..=LONGEST_DURATION).contains(&marker.took)
+                && are_times([marker.time])
+                && marker.time > LONGEST_DURATION
+        });
     let has_incidents = assembly.incidents.iter().all(|incident| {
         are_times([incident.start, incident.end, incident.closes])
             && incident.start <= incident.end

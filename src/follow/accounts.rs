@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::supply::Unreadable;
 use crate::model::event::{Content, Event};
 use crate::model::harmless::Harmless;
-use crate::model::origin::Place;
+use crate::model::origin::{Place, Position};
 use crate::model::program::Layer;
 use crate::model::tally::{Problem, Tally};
 use crate::model::time::{MINUTE, Nanos, SECOND};
@@ -26,7 +26,7 @@ pub(super) struct Accounts {
     pub tally: Tally,
     pub bytes: u64,
     pub gaps: u64,
-    /// Operations that were read after later ones had been handed on.
+    /// Records that were read after later ones had been handed on.
     pub late: u64,
     /// Whether a log was past the limit of logs, or was left unread at the stop.
     pub has_left_out_logs: bool,
@@ -52,12 +52,12 @@ impl Accounts {
         );
     }
 
-    pub fn add_late(&mut self, event: &Event) {
+    pub fn add_late(&mut self, position: &Position) {
         self.late += 1;
         if self.late == 1 {
-            tracing::info!(
-                first = %Harmless(&event.position.to_string()),
-                "a record came too late to be put in order: joins and stalls may differ from those of `export`"
+            tracing::warn!(
+                first = %Harmless(&position.to_string()),
+                "a record came too late to be put in order: spans may differ from those of `export`"
             );
         }
     }
@@ -109,8 +109,13 @@ impl Accounts {
         self.unreadable.len()
     }
 
+    /// Whether a log was damaged, or the spans may differ from a replay's.
     pub fn has_damage(&self) -> bool {
-        self.gaps > 0 || self.has_left_out_logs || self.tally.has_damage()
+        let may_differ = self.late > 0
+            || [Problem::CheckpointFull, Problem::OldCheckpoint]
+                .iter()
+                .any(|problem| self.tally.problems.contains_key(problem));
+        self.gaps > 0 || self.has_left_out_logs || self.tally.has_damage() || may_differ
     }
 
     /// Says once why a new apiserver may never give a request.

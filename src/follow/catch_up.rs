@@ -18,6 +18,5 @@ pub(crate) fn catch_up<S: SpanSink>(
     }
     let next = merge.save();
     merge.finish();
-    merge.causes();
     (next, merge.into_sink())
 }

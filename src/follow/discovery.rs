@@ -11,7 +11,8 @@ use super::supply::Unreadable;
 use crate::input::describe;
 use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
-use crate::rules::membership::static_pod_node;
+use crate::rules::Rules;
+use crate::rules::membership::{of_system_pod, static_pod_node};
 
 /// From `/var` to a container's log.
 const DEPTH: usize = 5;
@@ -201,7 +202,7 @@ fn expand(path: &Path, scan: &mut Scan) -> Vec<PathBuf> {
     readable.collect()
 }
 
-/// Whether this is the folder, `NAMESPACE_POD_UID`, of a pod outside the control plane.
+/// Whether this is the folder, `NAMESPACE_POD_UID`, of a pod that is not followed.
 fn is_other_pod(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let [namespace, pod, uid] = name.split('_').collect::<Vec<_>>()[..] else {
@@ -213,7 +214,7 @@ fn is_other_pod(entry: &DirEntry) -> bool {
         ..Origin::default()
     };
     let is_uid = uid.len() >= 32 && uid.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    entry.depth() > 0 && entry.file_type().is_dir() && is_uid && static_pod_node(&origin).is_none()
+    entry.depth() > 0 && entry.file_type().is_dir() && is_uid && !is_clusters_own(&origin)
 }
 
 /// The log of a file in a folder, if it is one to follow.
@@ -222,9 +223,17 @@ fn wanted(entry: &DirEntry) -> Option<(LogName, Origin)> {
     let is_in_named_pod = described.rank == 0 && entry.depth() < POD_DEPTH;
     let live_path = described.rotation.live_path;
     let is_wanted = if described.origin.pod.is_some() && !is_in_named_pod {
-        static_pod_node(&described.origin).is_some()
+        is_clusters_own(&described.origin)
     } else {
         live_path.ends_with(".log") || live_path.ends_with(".txt")
     };
     is_wanted.then(|| (LogName::of(entry.path()), described.origin))
+}
+
+/// Whether the pod is of the control plane, or an add-on that a node waits for, as kube-proxy is.
+fn is_clusters_own(origin: &Origin) -> bool {
+    let names = origin.namespace.as_deref().zip(origin.pod.as_deref());
+    let program =
+        names.and_then(|(namespace, pod)| of_system_pod(Rules::built_in(), namespace, pod)?);
+    static_pod_node(origin).is_some() || program.is_some_and(|one| !one.is_control_plane())
 }

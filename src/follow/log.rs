@@ -2,6 +2,7 @@
 
 mod restart;
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -85,6 +86,9 @@ pub(super) struct Log {
     /// Whether this poll has met its end.
     pub is_at_end: bool,
     pub is_closed: bool,
+    pub skips_operations: bool,
+    /// Whether no line feed has been read yet, so that a carriage return ends a line.
+    lacks_line_feeds: bool,
     last_at_end: Option<Nanos>,
     last_written: Nanos,
     last_present: Nanos,
@@ -131,6 +135,8 @@ impl Log {
             extent: Extent::new(saved.extent),
             is_at_end: false,
             is_closed: false,
+            skips_operations: false,
+            lacks_line_feeds: saved.lacks_line_feeds,
             last_at_end: None,
             last_written: now,
             last_present: now,
@@ -187,8 +193,21 @@ impl Log {
                     });
                 }
                 let known = self.overlap.map_or(u64::MAX, |overlap| overlap.bytes);
-                let bytes = &bytes[..known.min(bytes.len() as u64) as usize];
-                length = feed(&mut self.pipeline, bytes, stops_early, &mut accounts.tally);
+                let mut bytes = Cow::from(&bytes[..known.min(bytes.len() as u64) as usize]);
+                self.lacks_line_feeds = self.lacks_line_feeds && !bytes.contains(&b'\n');
+                if self.lacks_line_feeds {
+                    bytes
+                        .to_mut()
+                        .iter_mut()
+                        .filter(|byte| **byte == b'\r')
+                        .for_each(|byte| *byte = b'\n');
+                }
+                let untimed = accounts.tally.untimed_faults.len();
+                length = feed(&mut self.pipeline, &bytes, stops_early, &mut accounts.tally);
+                if self.overlap.is_some() {
+                    // The run before has told them.
+                    accounts.tally.untimed_faults.truncate(untimed);
+                }
                 self.source.consume(length);
                 if self.extent.oldest.is_none() {
                     self.extent.oldest = self.source.cursor();
@@ -301,6 +320,7 @@ impl Log {
             extent,
             origin: Some((&self.origin).into()),
             number: self.number,
+            lacks_line_feeds: self.lacks_line_feeds,
             cursor: first.cursor.clone(),
             reading: first.reading.clone(),
             overlap: Some(Overlap {
@@ -386,7 +406,11 @@ impl Log {
             let known = (self.overlap).filter(|overlap| event.logged <= overlap.handled_through);
             let recalled_since = known.map(|overlap| overlap.waiting_since);
             let is_operation = matches!(event.content, Content::Operation(_));
-            if recalled_since.is_some_and(|since| !is_operation || event.logged < since) {
+            let is_skipped = self.skips_operations
+                && (is_operation || matches!(event.content, Content::Load(_)));
+            if is_skipped
+                || recalled_since.is_some_and(|since| !is_operation || event.logged < since)
+            {
                 continue;
             }
             self.bookmarks.add_event(event.logged);

@@ -20,13 +20,11 @@ use super::tail::Tail;
 use crate::Replay;
 use crate::assemble::Resumable;
 use crate::input::Age;
-use crate::layout::{RequestsLayout, SpanSink, SpanWriter};
-use crate::model::cause::Cause;
-use crate::model::event::{Content, Event};
+use crate::layout::{Appeared, RequestsLayout, SpanSink, SpanWriter};
+use crate::model::event::Event;
 use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
 use crate::model::saved::proto::{self, Checkpoint, Overlap};
-use crate::model::span::SpanRef;
 use crate::model::time::{Nanos, SECOND};
 use crate::parse::clock::{SharedEvidence, TimeFlags};
 use crate::replay::step;
@@ -36,6 +34,8 @@ pub(super) const HOLD: Nanos = 2 * SECOND;
 /// With this much queued, events go on without waiting.
 const QUEUED_EVENTS: usize = 2560;
 const QUEUED_BYTES: usize = 3 << 20;
+/// Lines with no time wait this long for a cause in the timed ones that were written with them.
+const UNTIMED_WAIT: Nanos = 25 * SECOND;
 const LOGS: usize = 256;
 /// The work of one step, counting an event as 1.
 const STEP: usize = 4096;
@@ -52,6 +52,9 @@ pub(super) struct Merge<S> {
     observers: (RequestsLayout<S>, Measures),
     /// The log time of the newest event, and when it was written.
     newest: Option<(Nanos, Nanos)>,
+    /// When lines with no time were first read, that have not been looked at.
+    untimed_since: Option<Nanos>,
+    pub skips_operations: bool,
     pub accounts: Accounts,
 }
 
@@ -73,6 +76,8 @@ impl<S: SpanSink> Merge<S> {
                 Measures::new(replay.time.rules),
             ),
             newest: None,
+            untimed_since: None,
+            skips_operations: false,
             accounts: Accounts::default(),
         };
         match saved {
@@ -108,14 +113,15 @@ impl<S: SpanSink> Merge<S> {
         self.observers.0.writer.sink
     }
 
-    /// What has done harm so far.
-    pub fn causes(&mut self) -> Vec<Cause> {
-        self.assembler.diagnose(&mut self.accounts.tally).causes
+    /// Those that have appeared since the last call.
+    pub fn take_causes(&mut self) -> Vec<Appeared> {
+        std::mem::take(&mut self.observers.0.causes)
     }
 
-    /// The latest that shows each cause.
-    pub fn traces(&self) -> &BTreeMap<&'static str, SpanRef> {
-        &self.observers.0.writer.causes
+    pub fn log_time(&self) -> Nanos {
+        self.newest
+            .map_or(0, |(logged, _)| logged)
+            .max(self.assembler.now())
     }
 
     pub fn logs(&self) -> usize {
@@ -151,6 +157,15 @@ impl<S: SpanSink> Merge<S> {
                 work += 1;
             } else {
                 self.follow_clock();
+                let complete_at = self.complete_at(clock());
+                if self
+                    .untimed_since
+                    .take_if(|since| *since + UNTIMED_WAIT <= complete_at)
+                    .is_some()
+                {
+                    self.assembler
+                        .look_at_untimed(&mut self.observers, &mut self.accounts.tally);
+                }
                 return false;
             }
         }
@@ -201,6 +216,8 @@ impl<S: SpanSink> Merge<S> {
         }
         while self.hand_on() {}
         self.assembler.finish(&mut self.observers);
+        self.assembler
+            .look_at_untimed(&mut self.observers, &mut self.accounts.tally);
     }
 
     /// A checkpoint that holds once every span written so far has been acknowledged. There is none
@@ -250,6 +267,7 @@ impl<S: SpanSink> Merge<S> {
             }
         }
         let assembly = saved.assembly.unwrap_or_default();
+
         self.newest = (assembly.now != 0).then_some((assembly.now, now));
         self.assembler = Resumable::new(self.flags.rules, Some(assembly));
         self.shared = SharedEvidence::restore(&saved.evidence.unwrap_or_default());
@@ -274,10 +292,13 @@ impl<S: SpanSink> Merge<S> {
             name: name.name.clone(),
             origin: Some(origin.into()),
             number: self.next_number,
+            lacks_line_feeds: true,
             ..proto::Log::default()
         };
         self.next_number = self.next_number.wrapping_add(1);
-        (self.logs).insert(name, Log::new(source, fresh, self.flags.clone(), now));
+        let mut log = Log::new(source, fresh, self.flags.clone(), now);
+        log.skips_operations = self.skips_operations;
+        self.logs.insert(name, log);
     }
 
     fn is_full(&self) -> bool {
@@ -313,6 +334,9 @@ impl<S: SpanSink> Merge<S> {
             return false;
         };
         log.read(clock(), &mut self.shared, &mut self.accounts);
+        if !self.accounts.tally.untimed_faults.is_empty() {
+            self.untimed_since.get_or_insert(clock());
+        }
         true
     }
 
@@ -324,7 +348,8 @@ impl<S: SpanSink> Merge<S> {
 
     fn release(&mut self, is_full: bool) -> bool {
         if self.head().is_none_or(|head| head.recalled_since.is_none()) {
-            self.assembler.resume(&mut self.observers);
+            self.assembler
+                .resume(&mut self.observers, &mut self.accounts.tally);
         }
         let Some(head) = self.head() else {
             return false;
@@ -363,11 +388,8 @@ impl<S: SpanSink> Merge<S> {
         };
         self.accounts.add_event(&event);
         let (logged, before) = (event.logged, self.assembler.now());
-        if logged < before
-            && recalled_since.is_none()
-            && matches!(event.content, Content::Operation(_))
-        {
-            self.accounts.add_late(&event);
+        if logged < before && recalled_since.is_none() && event.content.is_counted() {
+            self.accounts.add_late(&event.position);
         }
         let tally = &mut self.accounts.tally;
         match recalled_since {

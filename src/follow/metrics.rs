@@ -53,7 +53,7 @@ impl Collector for Figures {
             ("bytes_read", "Bytes of log read, after decompression.", reading.bytes),
             ("records_read", "Records read: used, ignored or dropped.", reading.records),
             ("records_ignored", "Records that say nothing about time.", reading.ignored),
-            ("records_late", "Slow operations that came too late to be put in order.", reading.late),
+            ("records_late", "Records that came too late to be put in order.", reading.late),
             ("gaps", "Stretches of log that were gone before they were read.", reading.gaps),
             ("spans_sent", "Spans that the back end accepted.", answers.accepted),
             ("spans_rejected", "Spans that the back end refused for good.", answers.rejected),
@@ -90,7 +90,7 @@ impl Collector for Figures {
             .filter(|alike| !alike[0].is_symptom)
         {
             let (id, labels) = (alike[0].id, [("cause", alike[0].id)]);
-            let value = reading.causes.get(id).copied().unwrap_or(0);
+            let value = status.causes().counts.get(id).copied().unwrap_or(0);
             ConstCounter::new(value).encode(family.encode_family(&labels)?)?;
         }
 

@@ -2,7 +2,7 @@
 //!
 //! `discovery` finds the logs, a `tail` reads each one's files, `log` makes events of the bytes and
 //! `merge` orders them for the assembly. This thread does all of that, and blocks while the back
-//! end takes no more: the log files are the queue.
+//! end takes no more: the log files are the queue. Meanwhile `lookout` reads ahead for causes.
 
 mod accounts;
 mod bookmarks;
@@ -14,6 +14,7 @@ mod discovery;
 mod extent;
 mod listing;
 mod log;
+mod lookout;
 mod measures;
 mod merge;
 mod metrics;
@@ -100,7 +101,6 @@ struct Follower {
     /// A moment at which every log was read to its end, and the spans written by then.
     undelivered: Option<(Nanos, u64)>,
     rejections_logged: u64,
-    causes: causes::Causes,
 }
 
 /// Returns after a signal, when the input ends, or when delivery has failed for good.
@@ -137,12 +137,13 @@ pub(crate) fn run(settings: Settings) -> anyhow::Result<FinalCounts> {
         drain: nanos(settings.drain),
         undelivered: None,
         rejections_logged: 0,
-        causes: causes::Causes::default(),
     };
     follower
         .status
         .measures
         .get_or_init(|| follower.merge.measures());
+    follower.status.reading().log_time = follower.merge.log_time();
+    lookout::start(settings.replay, follower.status.clone());
     follower.follow();
     Ok(follower.finish())
 }
@@ -201,7 +202,7 @@ impl Follower {
         if !has_checkpoint {
             self.merge.finish();
         }
-        self.causes.tell(&self.merge.causes(), self.merge.traces());
+        self.tell_causes();
         self.merge.accounts.log_news(None);
         let (progress, has_ended) = (self.progress(), self.merge.has_ended());
         let accounts = &self.merge.accounts;
@@ -218,6 +219,12 @@ impl Follower {
             gaps,
             has_damage,
             has_ended: has_ended && self.status.stopping_since.get().is_none(),
+        }
+    }
+
+    fn tell_causes(&mut self) {
+        for cause in self.merge.take_causes() {
+            self.status.causes().tell(cause);
         }
     }
 
@@ -247,10 +254,8 @@ impl Follower {
             }
             delivered = delivered.max(moment);
         }
-        if self.causes.is_due(now) {
-            self.causes.tell(&self.merge.causes(), self.merge.traces());
-        }
-        let logs = self.merge.logs();
+        self.tell_causes();
+        let (logs, log_time) = (self.merge.logs(), self.merge.log_time());
         let accounts = &mut self.merge.accounts;
         accounts.log_news(Some(now));
         let problems = accounts.tally.problems.iter();
@@ -263,7 +268,7 @@ impl Follower {
             problems: problems.map(|(kind, seen)| (*kind, seen.count)).collect(),
             gaps: accounts.gaps,
             late: accounts.late,
-            causes: self.causes.counts.clone(),
+            log_time,
             logs,
             unreadable_paths: accounts.unreadable_paths(),
         };

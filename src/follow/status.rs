@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
+use super::causes::Causes;
 use super::clock::nanos;
 use super::measures::Measures;
 use crate::export::Ledger;
@@ -28,12 +29,14 @@ pub(super) struct Status {
     pub stopping_since: OnceLock<Nanos>,
     pub measures: OnceLock<Measures>,
     reading: Mutex<Reading>,
+    causes: Mutex<Causes>,
 }
 
 /// As of the reader's last step.
 #[derive(Clone, Default)]
 pub(super) struct Reading {
     pub stepped: Nanos,
+    pub log_time: Nanos,
     /// All that was written before this moment has been read, and its finished spans answered for.
     pub delivered: Nanos,
     pub bytes: u64,
@@ -42,7 +45,6 @@ pub(super) struct Reading {
     pub problems: BTreeMap<Problem, u64>,
     pub gaps: u64,
     pub late: u64,
-    pub causes: BTreeMap<&'static str, u64>,
     pub logs: usize,
     pub unreadable_paths: usize,
 }
@@ -60,6 +62,7 @@ impl Status {
             stopping_since: OnceLock::new(),
             measures: OnceLock::new(),
             reading: Mutex::default(),
+            causes: Mutex::default(),
         }
     }
 
@@ -70,6 +73,10 @@ impl Status {
 
     pub fn reading(&self) -> MutexGuard<'_, Reading> {
         self.reading.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn causes(&self) -> MutexGuard<'_, Causes> {
+        self.causes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waiting for the back end is healthy: a restart would not help.

@@ -5,6 +5,8 @@ mod requests;
 mod timeline;
 mod writer;
 
+#[cfg(feature = "cli")]
+pub(crate) use requests::Appeared;
 pub(crate) use requests::RequestsLayout;
 pub(crate) use timeline::TimelineLayout;
 pub(crate) use writer::{SpanSettings, SpanSink, SpanWriter};

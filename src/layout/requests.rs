@@ -1,8 +1,9 @@
 //! The requests layout: every request is a trace of its own, written as soon as it is whole. A stall
 //! has a row that links to each of its requests. A boot goes first on its own, since its bootstrap
-//! may be whole only minutes later.
+//! may be whole only minutes later. So does a cause, since a start-up that fails ends much later.
 
 use super::writer::{Parent, SpanSink, SpanWriter, bootstrap_identity};
+use crate::model::cause::Cause;
 use crate::model::finding::{Boot, BootWindow, Bootstrap, Burst, Incident, PlacedOperation};
 use crate::model::id::Id;
 use crate::model::limits::MARKS;
@@ -11,8 +12,20 @@ use crate::model::pod::PodStart;
 use crate::model::saved::proto::SentSpan;
 use crate::model::span::SpanRef;
 use crate::model::startup::Startup;
+use crate::model::time::Nanos;
+use crate::summary::causes::chain;
+
+/// A cause as the lines up to `time` showed it.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub(crate) struct Appeared {
+    pub cause: Cause,
+    pub time: Nanos,
+    pub trace: Option<SpanRef>,
+}
+
 pub(crate) struct RequestsLayout<S> {
     pub writer: SpanWriter<S>,
+    pub causes: Vec<Appeared>,
     /// Bootstraps, stalls and incidents that an open boot window may link to.
     linkable: Vec<Parent>,
 }
@@ -21,6 +34,7 @@ impl<S: SpanSink> RequestsLayout<S> {
     pub fn new(writer: SpanWriter<S>) -> RequestsLayout<S> {
         RequestsLayout {
             writer,
+            causes: Vec::new(),
             linkable: Vec::new(),
         }
     }
@@ -67,6 +81,29 @@ impl<S: SpanSink> RequestsLayout<S> {
 }
 
 impl<S: SpanSink> Observer for RequestsLayout<S> {
+    fn is_prompt(&self) -> bool {
+        true
+    }
+
+    fn appeared(&mut self, cause: &Cause, time: Nanos) {
+        let said = [
+            &chain(cause),
+            &cause.next,
+            cause.deciding.quote.as_str(),
+            cause.node.as_deref().unwrap_or_default(),
+        ];
+        let id = said
+            .into_iter()
+            .fold(Id::of("appeared"), |id, text| id.text(text));
+        let id = id.number(cause.start).number(cause.end).finish();
+        let trace = (cause.start > 0).then(|| self.writer.cause(cause, id, None, false));
+        self.causes.push(Appeared {
+            cause: cause.clone(),
+            time,
+            trace,
+        });
+    }
+
     fn arrived(&mut self, placed: &PlacedOperation) {
         if !self.waits(placed) {
             self.writer

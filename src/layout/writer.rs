@@ -19,7 +19,6 @@ use crate::model::process::{Process, RunKey};
 use crate::model::selection::Selection;
 use crate::model::span::{CLIPPED, Resource, Span, SpanRef, Value};
 use crate::model::time::{MILLISECOND, Nanos};
-use std::collections::BTreeMap;
 
 pub(super) use derived::{bootstrap_identity, stall_identity};
 
@@ -65,8 +64,6 @@ pub(crate) struct SpanWriter<S> {
     pub sink: S,
     settings: SpanSettings,
     ancestors: Ancestors,
-    /// The latest trace that shows each cause.
-    pub causes: BTreeMap<&'static str, SpanRef>,
     resources: HashMap<RunKey, (Arc<Process>, Arc<Resource>)>,
 }
 
@@ -76,7 +73,6 @@ impl<S: SpanSink> SpanWriter<S> {
             sink,
             settings,
             ancestors: Ancestors::default(),
-            causes: BTreeMap::new(),
             resources: HashMap::default(),
         }
     }

@@ -115,6 +115,8 @@ pub(crate) struct FaultRule {
     pub inferred: Option<Inference>,
     /// Its place among the rules.
     pub order: usize,
+    /// What checkpoints know it by, since each release has other rules before it.
+    pub key: super::id::Id,
 }
 
 /// A line that shows a fault, or an error that no rule knows.
@@ -188,7 +190,7 @@ pub(crate) struct Cause {
     pub delay: Delay,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub(crate) enum State {
     /// It still holds as the log ends.
     Standing,

@@ -47,8 +47,8 @@ pub(crate) struct Rise {
 /// The audit log and httplog describe the same requests, so each is counted apart.
 #[derive(Default)]
 pub(crate) struct BySource<T> {
-    audit: T,
-    httplog: T,
+    pub audit: T,
+    pub httplog: T,
 }
 
 impl<T> BySource<T> {

@@ -1,12 +1,13 @@
 //! How findings leave the assembly.
 
-use super::cause::Diagnosis;
+use super::cause::{Cause, Diagnosis};
 use super::event::Event;
 use super::finding::{Boot, BootWindow, Bootstrap, Burst, Incident, PlacedOperation};
 use super::load::Load;
 use super::marker::Note;
 use super::pod::PodStart;
 use super::startup::Startup;
+use super::time::Nanos;
 
 /// Each call does nothing by default, and a pair of observers passes it to both.
 macro_rules! observer {
@@ -18,12 +19,19 @@ macro_rules! observer {
             fn wants_excerpts(&self) -> bool {
                 false
             }
+            /// Whether it wants each cause as it appears, and a ready start-up without the wait for more nodes.
+            fn is_prompt(&self) -> bool {
+                false
+            }
             $($(#[$doc])* fn $name(&mut self, $(_: $kind),*) {})*
         }
 
         impl<A: Observer, B: Observer> Observer for (A, B) {
             fn wants_excerpts(&self) -> bool {
                 self.0.wants_excerpts() || self.1.wants_excerpts()
+            }
+            fn is_prompt(&self) -> bool {
+                self.0.is_prompt() || self.1.is_prompt()
             }
             $(fn $name(&mut self, $($argument: $kind),*) {
                 self.0.$name($($argument),*);
@@ -53,6 +61,8 @@ observer! {
 
     fn startup(startup: &Startup);
     fn pod(pod: &PodStart);
+    /// A cause as the lines up to `now` show it. Only a prompt observer is told.
+    fn appeared(cause: &Cause, now: Nanos);
     /// Everything so far has been reported.
     fn drained();
     /// Comes last, and only in a replay.

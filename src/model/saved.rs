@@ -2,9 +2,11 @@
 
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use super::cause::Delay;
+use super::id::Id;
 use super::origin::{Origin, Place, Position};
-use super::process::RunKey;
-use super::time::{Stamp, TimeOfDay, Wall, Yearless};
+use super::process::{RunKey, Site};
+use super::time::{DAY, Nanos, Stamp, TimeOfDay, Wall, YEARS, Yearless};
 
 pub(crate) mod proto {
     include!(concat!(env!("OUT_DIR"), "/kube_retrace.checkpoint.rs"));
@@ -21,7 +23,19 @@ pub(crate) fn named<T: DeserializeOwned>(name: &str) -> Option<T> {
     T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(name)).ok()
 }
 
-/// Stands in for a line's position, which is not saved because it enters no span.
+/// Some years after the last that is read. The epoch stands for "none yet".
+pub(crate) const LATEST: Nanos = (*YEARS.end() as Nanos - 1965) * 366 * DAY;
+
+/// The core adds times and lengths up unchecked, so they come back only as a log can give them.
+pub(crate) fn time(saved: Nanos) -> Nanos {
+    saved.clamp(0, LATEST)
+}
+
+pub(crate) fn length(saved: Nanos) -> Nanos {
+    saved.clamp(0, 366 * DAY)
+}
+
+/// Stands in for a line's position where that is not saved, because it enters no span.
 pub(crate) fn position() -> Position {
     Position {
         place: Place {
@@ -114,6 +128,95 @@ impl From<proto::Stamp> for Stamp {
                 time: saved.time,
                 offset: saved.offset,
             },
+        }
+    }
+}
+
+impl From<&Position> for proto::Position {
+    fn from(Position { place, preceding }: &Position) -> Self {
+        Self {
+            file: place.file.to_string(),
+            line: place.line,
+            preceding: *preceding,
+        }
+    }
+}
+
+impl From<proto::Position> for Position {
+    fn from(
+        proto::Position {
+            file,
+            line,
+            preceding,
+        }: proto::Position,
+    ) -> Self {
+        let file = file.into();
+        Self {
+            place: Place { file, line },
+            preceding,
+        }
+    }
+}
+
+impl From<&Site> for proto::Site {
+    fn from(site: &Site) -> Self {
+        Self {
+            node: site.node.clone(),
+            address: site.address.map(|address| address.to_string()),
+            instance: site.instance.clone(),
+            log: site.input,
+            startup: site
+                .machine
+                .map(|(id, _)| id.to_bytes())
+                .unwrap_or_default(),
+            machine: site.machine.map_or(0, |(_, index)| index as u64),
+        }
+    }
+}
+
+impl From<proto::Site> for Site {
+    fn from(saved: proto::Site) -> Self {
+        Self {
+            node: saved.node,
+            address: saved.address.and_then(|address| address.parse().ok()),
+            instance: saved.instance,
+            input: saved.log,
+            machine: Id::from_bytes(&saved.startup).map(|id| (id, saved.machine as usize)),
+        }
+    }
+}
+
+impl From<Delay> for proto::Delay {
+    fn from(
+        Delay {
+            waits,
+            waited,
+            longest,
+            stalls,
+            stalled,
+            caught,
+        }: Delay,
+    ) -> Self {
+        Self {
+            waits,
+            waited,
+            longest,
+            stalls,
+            stalled,
+            caught,
+        }
+    }
+}
+
+impl From<proto::Delay> for Delay {
+    fn from(saved: proto::Delay) -> Self {
+        Self {
+            waits: saved.waits,
+            waited: length(saved.waited),
+            longest: length(saved.longest),
+            stalls: saved.stalls,
+            stalled: length(saved.stalled),
+            caught: saved.caught,
         }
     }
 }

@@ -34,6 +34,7 @@ pub(crate) enum Problem {
     BootsFull,
     TraceFull,
     CheckpointFull,
+    OldCheckpoint,
     ClockSkew,
     StartupFull,
     PodsFull,
@@ -59,7 +60,8 @@ impl Problem {
             CutBlock | CutLine | CutRecord | DamagedLine | MissingHeader | UnreadableRecord
             | UnknownTime | OversizedRecord | LegacyAudit | YamlAudit | MixedMembers => true,
             OutOfOrder | MissingBootStart | QueueFull | MarksFull | BootsFull | TraceFull
-            | CheckpointFull | StartupFull | PodsFull | ClockSkew | Unrelated | MissingRun => false,
+            | CheckpointFull | OldCheckpoint | StartupFull | PodsFull | ClockSkew | Unrelated
+            | MissingRun => false,
         }
     }
 
@@ -146,6 +148,10 @@ impl Problem {
             Problem::CheckpointFull => (
                 "checkpoint_full",
                 "more boot lines than a checkpoint holds: after a restart, the open bootstrap would lack its earlier boots",
+            ),
+            Problem::OldCheckpoint => (
+                "old_checkpoint",
+                "checkpoint of a release that kept no evidence: the failure that was under way may lack its cause",
             ),
             Problem::MarksFull => (
                 "marks_full",

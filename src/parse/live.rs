@@ -25,7 +25,7 @@ impl Parser {
 
     /// Reports now what the next line, which may be minutes away, would report of the last.
     pub fn send_heartbeats(&mut self) {
-        self.writers.send_watched_heartbeats(&mut self.records);
+        self.writers.send_heartbeat(&mut self.records);
     }
 
     pub fn save(&self) -> proto::Reading {

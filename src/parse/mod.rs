@@ -47,7 +47,7 @@ use crate::model::origin::{Origin, Place, Position};
 use crate::model::program::Dialect;
 use crate::model::tally::{Problem, Tally};
 use crate::model::text::LogText;
-use crate::model::time::{Nanos, Stamp};
+use crate::model::time::{Nanos, SECOND, Stamp};
 
 /// The parsing state of one input.
 pub(crate) struct Parser {
@@ -61,8 +61,12 @@ pub(crate) struct Parser {
     pub keeps_excerpts: bool,
     /// A request with no block becomes an operation if it took this long.
     pub slower_than: Nanos,
-    /// Whether requests of any speed are handed on, to be counted.
-    pub counts_load: bool,
+    /// Whether requests of any speed share events.
+    pub batches_load: bool,
+    /// Whether every process sends a heartbeat for each second that it writes in, and not only one that has just started.
+    pub beats_always: bool,
+    /// That of the last record.
+    second: Nanos,
     /// Whether an audit event or an httplog line has been read.
     pub has_requests: bool,
     pub records: Vec<Undated>,
@@ -88,7 +92,9 @@ impl Parser {
             on_line: LineRecords::default(),
             keeps_excerpts: false,
             slower_than: SLOW_REQUEST,
-            counts_load: false,
+            batches_load: false,
+            beats_always: true,
+            second: 0,
             has_requests: false,
             records: Vec::new(),
             held_untimed: Vec::new(),
@@ -319,8 +325,17 @@ impl Parsing<'_> {
             blocks,
             records,
             writers,
+            beats_always,
+            second,
             ..
         } = &mut *self.parser;
+        if let Some(own) = stamp
+            .filter(|_| *beats_always)
+            .map(|stamp| stamp.reading() / SECOND)
+            && std::mem::replace(second, own) != own
+        {
+            writers.send_heartbeat(records);
+        }
         let starts_over = |writer: &Writer| {
             stamp.is_some_and(|stamp| writer.steps_back_to(stamp))
                 || found.is_some_and(|found| writer.restarts_at(found))

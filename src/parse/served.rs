@@ -110,23 +110,26 @@ impl Parsing<'_> {
         let record =
             |id, content| writer.record(id, context.line_time(stamp), context.position(), content);
         // Controllers serve health checks and metrics, which are no load on the API.
-        let is_counted = parser.counts_load && writer.process.layer() == Some(Layer::Api);
-        if is_counted {
+        if writer.process.layer() == Some(Layer::Api) {
             let (client, resource) = (program_of(&served.user_agent), served.resource(path));
-            let open = parser.records.last_mut().and_then(|last| {
-                let entry = &mut last.entry;
-                let since = stamp
-                    .since(entry.logged)
-                    .filter(|since| since.abs() < SECOND)?;
-                match &mut entry.content {
-                    Content::Load(load)
-                        if load.has_room() && Arc::ptr_eq(&entry.process, &writer.process) =>
-                    {
-                        Some((load, since))
+            let open = parser
+                .records
+                .last_mut()
+                .filter(|_| parser.batches_load)
+                .and_then(|last| {
+                    let entry = &mut last.entry;
+                    let since = stamp
+                        .since(entry.logged)
+                        .filter(|since| since.abs() < SECOND)?;
+                    match &mut entry.content {
+                        Content::Load(load)
+                            if load.has_room() && Arc::ptr_eq(&entry.process, &writer.process) =>
+                        {
+                            Some((load, since))
+                        }
+                        _ => None,
                     }
-                    _ => None,
-                }
-            });
+                });
             match open {
                 Some((load, since)) => {
                     load.add(served.sample(path, stamp, since), client, resource)
@@ -140,7 +143,7 @@ impl Parsing<'_> {
                 }
             }
         }
-        // A request that is only counted is among the ignored, as it is in `follow`.
+        // A request that is only counted is among the ignored.
         let Some(duration) = served.duration.filter(|took| *took >= parser.slower_than) else {
             self.tally.ignored += 1;
             return;

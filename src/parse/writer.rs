@@ -250,7 +250,7 @@ impl Writer {
         }
     }
 
-    pub fn is_watched(&self) -> bool {
+    fn is_watched(&self) -> bool {
         let age = || self.last?.stamp.since(self.began?);
         age().is_some_and(|age| age < WATCHED)
     }

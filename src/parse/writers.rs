@@ -216,12 +216,6 @@ impl Writers {
             .for_each(|writer| writer.send_heartbeat(output));
     }
 
-    pub fn send_watched_heartbeats(&mut self, output: &mut Vec<Undated>) {
-        for writer in self.writers.iter_mut().filter(|writer| writer.is_watched()) {
-            writer.send_heartbeat(output);
-        }
-    }
-
     /// Whether the path, or what stands around a line, names a workload as its writer.
     pub fn is_by_workload(&self, wrapper: &Wrapper<'_>) -> bool {
         self.is_workloads_file() || membership::is_workload(self.rules, &self.origin_of(wrapper))

@@ -98,6 +98,8 @@ pub(crate) fn run(
             )
         })
         .collect();
+    logs.iter_mut()
+        .for_each(|log| log.pipeline.replay(observer.is_prompt()));
     if observer.wants_excerpts() {
         logs.iter_mut().for_each(|log| log.pipeline.keep_excerpts());
     }
@@ -146,8 +148,7 @@ impl Log {
             file_time: crate::input::file_time(source.modified, now)
                 .min(collected.map_or(Nanos::MAX, |time| time + 30 * DAY)),
         };
-        let (reader, mut pipeline) = (Some(source.open()), Pipeline::new(identity, flags.clone()));
-        pipeline.count_load();
+        let (reader, pipeline) = (Some(source.open()), Pipeline::new(identity, flags.clone()));
         Log {
             name,
             is_named,
@@ -206,7 +207,7 @@ impl Merge<'_> {
                     .map(|event| Reverse((event.logged, index))),
             );
         }
-        let mut assembler = Assembler::new(self.rules);
+        let mut assembler = Assembler::new(self.rules, observer.is_prompt());
         loop {
             let turn = next.peek().map_or(Nanos::MAX, |Reverse((time, _))| *time);
             while let Some(event) = objects.pop_before(turn) {
@@ -242,7 +243,7 @@ impl Merge<'_> {
         assembler.finish(observer);
         observer.diagnosed(&Diagnosis {
             nodes: std::mem::take(&mut objects.nodes),
-            ..assembler.diagnose(true, &mut self.accounts.tally)
+            ..assembler.diagnose(&mut self.accounts.tally)
         });
         ControlFlow::Continue(())
     }

@@ -206,15 +206,14 @@ impl Replay {
         let writer = SpanWriter::new(sink, self.span_settings());
         match self.layout {
             Layout::Timeline => {
-                let (mut replayed, layout) =
-                    relay::beside(TimelineLayout::new(writer), false, |relay| {
-                        self.observe(plan, relay, progress).0
-                    });
+                let (mut replayed, layout) = relay::beside(TimelineLayout::new(writer), |relay| {
+                    self.observe(plan, relay, progress).0
+                });
                 replayed.add_problems(&layout.tally);
                 replayed
             }
             Layout::Requests => {
-                relay::beside(RequestsLayout::new(writer), true, |relay| {
+                relay::beside(RequestsLayout::new(writer), |relay| {
                     self.observe(plan, relay, progress).0
                 })
                 .0

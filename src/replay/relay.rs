@@ -7,11 +7,12 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use crate::model::cause::Diagnosis;
+use crate::model::cause::{Cause, Diagnosis};
 use crate::model::finding::{Boot, BootWindow, Bootstrap, Burst, Incident, PlacedOperation};
 use crate::model::observer::Observer;
 use crate::model::pod::PodStart;
 use crate::model::startup::Startup;
+use crate::model::time::Nanos;
 
 /// A batch is handed over once its findings hold about this many bytes.
 const BATCH_BYTES: usize = 128 << 10;
@@ -28,8 +29,8 @@ type Batch<'a, O> = Vec<Box<dyn Fn(&mut O) + Send + 'a>>;
 /// Passes on what a layout takes: no notes and no load.
 pub(super) struct Relay<'a, O> {
     layout: &'a Mutex<O>,
-    /// Whether it takes operations before their burst is whole.
-    has_single_operations: bool,
+    /// Such a layout also takes operations before their burst is whole.
+    is_prompt: bool,
     batch: Batch<'a, O>,
     bytes: usize,
     queue: Sender<Batch<'a, O>>,
@@ -41,10 +42,9 @@ pub(super) struct Relay<'a, O> {
 /// Calls `work` with an observer that stands for `layout`.
 pub(super) fn beside<O: Observer + Send, T>(
     layout: O,
-    has_single_operations: bool,
     work: impl FnOnce(Relay<'_, O>) -> T,
 ) -> (T, O) {
-    let layout = Mutex::new(layout);
+    let (is_prompt, layout) = (layout.is_prompt(), Mutex::new(layout));
     let (queue, batches) = mpsc::channel::<Batch<'_, O>>();
     let (finished, done) = mpsc::channel();
     let result = thread::scope(|scope| {
@@ -58,7 +58,7 @@ pub(super) fn beside<O: Observer + Send, T>(
         });
         work(Relay {
             layout,
-            has_single_operations,
+            is_prompt,
             batch: Batch::new(),
             bytes: 0,
             queue,
@@ -115,14 +115,24 @@ fn size(operations: &[PlacedOperation]) -> usize {
 }
 
 impl<O: Observer> Observer for Relay<'_, O> {
+    fn is_prompt(&self) -> bool {
+        self.is_prompt
+    }
+
+    fn appeared(&mut self, cause: &Cause, now: Nanos) {
+        self.pass(cause, 0, move |layout: &mut O, cause: &Cause| {
+            layout.appeared(cause, now)
+        });
+    }
+
     fn arrived(&mut self, placed: &PlacedOperation) {
-        if self.has_single_operations {
+        if self.is_prompt {
             self.pass(placed, size(std::slice::from_ref(placed)), O::arrived);
         }
     }
 
     fn joined(&mut self, operations: &[PlacedOperation]) {
-        if self.has_single_operations {
+        if self.is_prompt {
             self.pass(operations, size(operations), O::joined);
         }
     }

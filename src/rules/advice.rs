@@ -96,6 +96,23 @@ impl Platform {
 }
 
 impl Platforms {
+    pub fn save(&self) -> Vec<String> {
+        self.0.iter().map(ToString::to_string).collect()
+    }
+
+    pub fn restore(rules: &Rules, saved: &[String]) -> Platforms {
+        let all = rules
+            .advice
+            .distributions
+            .iter()
+            .chain(&rules.advice.runtimes);
+        Platforms(
+            all.map(|one| one.name)
+                .filter(|name| saved.iter().any(|seen| seen == name))
+                .collect(),
+        )
+    }
+
     pub fn see_process(&mut self, rules: &Rules, process: &Process) {
         let origin = &process.origin;
         let names = [

@@ -402,6 +402,13 @@ impl Loader {
             is_routine: rule.routine,
             inferred: rule.inferred.filter(|_| is_inferred),
             order,
+            key: rule
+                .sample
+                .iter()
+                .take(1)
+                .chain(&rule.fault)
+                .fold(Id::of("rule"), |id, text| id.exact(text))
+                .finish(),
         });
         let follows = fault.iter().flat_map(|rule| &rule.fault.follows);
         for id in rule

@@ -139,9 +139,12 @@ impl Rules {
         })
     }
 
+    pub fn fault_rules(&self) -> impl Iterator<Item = &'static FaultRule> {
+        self.all.iter().filter_map(|rule| rule.fault)
+    }
+
     pub fn inferred(&self, inference: Inference) -> &'static FaultRule {
-        let mut rules = self.all.iter().filter_map(|rule| rule.fault);
-        rules
+        self.fault_rules()
             .find(|rule| rule.inferred == Some(inference))
             .expect("each has a built-in rule")
     }

@@ -1,7 +1,8 @@
 //! Programs and marks as checkpoints name them, and as ids hash them.
 
 use super::Rules;
-use crate::model::id::IdBuilder;
+use crate::model::cause::FaultRule;
+use crate::model::id::{Id, IdBuilder};
 use crate::model::marker::Marker;
 use crate::model::process::{Membership, Process};
 use crate::model::program::Program;
@@ -32,9 +33,25 @@ pub(crate) fn hash_marker(marker: &Marker, id: IdBuilder) -> IdBuilder {
 }
 
 impl Rules {
-    pub fn saved_program(&self, name: &str) -> Option<&'static Program> {
+    pub fn saved_program(&'static self, name: &str) -> Option<&'static Program> {
         let first = FIRST_NAMES.iter().find(|(first, _)| *first == name);
+        let unnamed = || self.unnamed.iter().find(|one| one.called == name);
         self.program(first.map_or(name, |(_, name)| name))
+            .or_else(unnamed)
+    }
+
+    pub fn saved_rule(&self, saved: &proto::Rule) -> Option<&'static FaultRule> {
+        let own = self
+            .fault_rules()
+            .find(|rule| Some(rule.key) == Id::from_bytes(&saved.key));
+        own.or_else(|| self.fault_rules().find(|rule| rule.fault.id == saved.fault))
+    }
+
+    pub fn fault_id(&self, saved: &str) -> Option<&'static str> {
+        self.faults
+            .iter()
+            .map(|fault| fault.id)
+            .find(|id| *id == saved)
     }
 
     pub fn saved_marker(&self, name: &str) -> Option<&'static Marker> {
@@ -44,7 +61,7 @@ impl Rules {
             .find(|marker| marker.name == name)
     }
 
-    pub fn saved_process(&self, saved: proto::Process) -> Process {
+    pub fn saved_process(&'static self, saved: proto::Process) -> Process {
         Process {
             key: saved.run.unwrap_or_default().into(),
             prefix_hash: saved.prefix_hash,
@@ -60,7 +77,21 @@ impl Rules {
 
 pub(crate) fn name_of(program: &Program) -> String {
     let first = FIRST_NAMES.iter().find(|(_, name)| *name == program.name);
-    first.map_or(program.name, |(first, _)| first).to_owned()
+    let own = if program.name.is_empty() {
+        program.called
+    } else {
+        program.name
+    };
+    first.map_or(own, |(first, _)| first).to_owned()
+}
+
+impl From<&FaultRule> for proto::Rule {
+    fn from(rule: &FaultRule) -> Self {
+        Self {
+            key: rule.key.to_bytes(),
+            fault: rule.fault.id.to_owned(),
+        }
+    }
 }
 
 impl From<&Process> for proto::Process {

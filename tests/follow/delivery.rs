@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tonic::Code;
 
-use crate::follower::{Follower, Node, requests, wait_until};
-use crate::otlp::assert_same_spans;
+use crate::follower::{Follower, Node, append, requests, wait_until};
+use crate::otlp::{FlatSpan, assert_same_spans};
 use crate::server::{PROTOCOLS, Protocol::Http, Reply, Server};
-use crate::workload::{SECOND, START, boot, request};
+use crate::workload::{SECOND, START, boot, request, zap};
 
 const UNAVAILABLE: Reply = Reply::Fail(Code::Unavailable, 503, "down");
 
@@ -91,7 +91,7 @@ fn a_kill_after_the_checkpoint_sends_nothing_again() {
 }
 
 #[test]
-fn an_outage_stops_the_reading_but_not_the_health() {
+fn an_outage_stops_the_reading_but_neither_the_health_nor_the_causes() {
     let text = requests(0..5000);
     let (node, (server, is_up)) = (Node::with_log(&text), server_that_is_down());
     let follower = node.follow(&server.url);
@@ -103,8 +103,22 @@ fn an_outage_stops_the_reading_but_not_the_health() {
     assert!(follower.get("/healthz").starts_with("HTTP/1.1 200"));
     assert!(!node.path("checkpoint").exists());
 
+    // A cause is told all the same, and once. Its trace follows when the back end is up.
+    let alarm = |time| zap(time, "alarm raised", r#","alarm":"NOSPACE""#).replace("info", "warn");
+    let later = START + 1_000_000 * SECOND;
+    append(
+        &node.path("logs/etcd.log"),
+        alarm(later) + &alarm(later + 30 * SECOND),
+    );
+    let cause = r#"causes_total{cause="etcd-db-full"}"#;
+    follower.wait_for(cause, 1);
+
     is_up.store(true, Relaxed);
-    follower.wait_for("spans_sent_total", 25_000);
+    follower.wait_for("spans_sent_total", 25_001);
+    let trace = follower.event("a trace shows the cause")["trace_id"].clone();
+    let is_its = |flat: &FlatSpan| trace == const_hex::encode(&flat.span.trace_id);
+    wait_until("its trace", || server.accepted().iter().any(is_its));
+    assert_eq!(follower.metric(cause), 1.0);
     wait_until("no lag", || follower.metric("lag_seconds") < 5.0);
     follower.terminate().succeeded();
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use crate::follower::{BINARY, Follower, LOG, Node, append, exported, requests};
 use crate::otlp::{EXAMPLE, assert_same_spans, parse_lines, run};
 use crate::server::{Protocol, Reply, Server};
-use crate::workload::{START, boot, zap};
+use crate::workload::{SECOND, START, boot, zap};
 
 fn follow(path: impl AsRef<Path>) -> Command {
     let mut command = Command::new(BINARY);
@@ -189,7 +189,7 @@ fn a_cause_is_logged_and_counted_once() {
     let alarm =
         |later| zap(START + later, "alarm raised", r#","alarm":"NOSPACE""#).replace("info", "warn");
     let node = Node::new();
-    append(&node.path("logs/etcd.log"), alarm(0));
+    append(&node.path("logs/etcd.log"), alarm(0) + &alarm(30 * SECOND));
     let follower = Follower::start(
         follow(node.path("logs"))
             .arg("--output")
@@ -197,8 +197,8 @@ fn a_cause_is_logged_and_counted_once() {
     );
     follower.wait_for(r#"causes_total{cause="etcd-db-full"}"#, 1);
     assert_eq!(follower.event("reached its quota")["cause"], "etcd-db-full");
-    append(&node.path("logs/etcd.log"), alarm(5));
-    follower.wait_for("records_read_total", 2);
+    append(&node.path("logs/etcd.log"), alarm(60 * SECOND));
+    follower.wait_for("records_read_total", 3);
     let said = follower.terminate().succeeded().stderr;
     assert_eq!(said.matches("reached its quota").count(), 1);
 }

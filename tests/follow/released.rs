@@ -63,7 +63,17 @@ fn assert_resumes(fixture: &str, example: &str) {
     let arguments = ["--output", "spans", "--drain-for", "100s", "--strict"];
     let follower = Follower::start(node.command().args(arguments));
     assert_eq!(follower.event("started")["from_checkpoint"], true);
-    follower.terminate().succeeded();
+    // That release kept no evidence, so a failure that was under way lacks its cause. That is said.
+    let run = follower.terminate();
+    if fixture == "etcd-crash-loop" {
+        assert!(
+            run.code == Some(1) && run.stderr.contains("old_checkpoint"),
+            "{}",
+            run.stderr
+        );
+    } else {
+        run.succeeded();
+    }
 
     let sent = fs::read_to_string(format!("{FIXTURES}/{fixture}.sent")).unwrap();
     let mut resumed = parse_lines(&fs::read_to_string(node.path("spans")).unwrap());

@@ -26,13 +26,13 @@ say "installing Debian"
 rm --recursive --force "$guest"
 mkdir --parents "$work"
 mmdebstrap --quiet --variant=apt --include=systemd-sysv,udev,dbus,linux-image-cloud-amd64,kmod,procps,iproute2 \
-  --include=containerd,containernetworking-plugins,etcd-server,nftables,iptables,busybox-static,socat,curl,jq,ca-certificates \
+  --include=containerd,containernetworking-plugins,etcd-server,nftables,iptables,busybox-static,socat,curl,jq,prometheus,ca-certificates \
   trixie "$guest"
 cp "$guest"/boot/vmlinuz-* "$work/vmlinuz"
 cp "$guest"/boot/initrd.img-* "$work/initrd.img"
 cp --recursive "$root/tests/node/rootfs/." "$guest"
 systemctl --root "$guest" --quiet enable kubelet scenario systemd-networkd
-systemctl --root "$guest" --quiet mask etcd nftables getty@ serial-getty@ {apt-daily,apt-daily-upgrade,dpkg-db-backup,fstrim}.timer
+systemctl --root "$guest" --quiet mask etcd prometheus nftables getty@ serial-getty@ {apt-daily,apt-daily-upgrade,dpkg-db-backup,fstrim}.timer
 
 say "making the images"
 cp "$tools"/bin/kube{adm,ctl,let,-apiserver,-controller-manager,-scheduler,-proxy} "$backends/coredns" "$guest/usr/local/bin"

@@ -35,12 +35,13 @@ pack_job() {
   done
 }
 
-# Prints a line for each span of OTLP/JSON: who sent it, its ids, times and name.
+# Prints a line for each span of OTLP/JSON: who sent it, its ids, times, name, error and attributes.
 list_spans() {
   jq --raw-output '(.result // .).resourceSpans[]? |
     (.resource.attributes | map({key, value: .value.stringValue}) | from_entries) as $resource |
     .scopeSpans[].spans[] | [$resource.way // if $resource["retrace.run"] then "fleet" else "replay" end,
-      .traceId, .spanId, .parentSpanId, .startTimeUnixNano, .endTimeUnixNano, .name] | @tsv'
+      .traceId, .spanId, .parentSpanId, .startTimeUnixNano, .endTimeUnixNano, .name, .status.message,
+      (.attributes // [] | map("\(.key)=\(.value[])") | sort | join(" "))] | @tsv'
 }
 
 spans_in_jaeger() {
@@ -83,6 +84,7 @@ boot sidecar sidecar-rebooted
 spans_in_jaeger >"$results/jaeger.tsv"
 
 grep --perl-regexp '^[1-9]\d* rotations, ([4-9]|\d\d) runs' "$results/troubles.txt" || fail "too few troubles: $(<"$results/troubles.txt")"
+cat "$results/alert.txt"
 for boot in "$work"/results/sidecar{,-rebooted}; do
   cat "$boot/usage.txt"
   grep --extended-regexp 'gaps_total|late_total|dropped_total|rejected_total' "$boot/metrics.txt"

@@ -8,7 +8,7 @@ use crate::model::process::Site;
 use crate::model::program::{Layer, Program};
 use crate::model::time::Nanos;
 
-const KEPT: usize = 4 * MARKS;
+pub(super) const KEPT: usize = 4 * MARKS;
 
 #[derive(Default)]
 pub(super) struct Errors(pub Vec<Series>);

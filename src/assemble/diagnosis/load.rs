@@ -12,6 +12,7 @@ use crate::model::limits::LOAD_NAMES;
 use crate::model::load::{BySource, Load};
 use crate::model::process::Site;
 use crate::model::program::Layer;
+use crate::model::saved::proto;
 use crate::model::time::{Nanos, SECOND};
 
 /// A copy of a request is recognised until another request takes its place among these.
@@ -30,6 +31,30 @@ pub(super) struct Histories {
 }
 
 pub(super) type Loads = BySource<Histories>;
+
+impl Histories {
+    pub fn save(&self) -> proto::Load {
+        proto::Load {
+            all: Some(self.all.save()),
+            clients: self
+                .clients
+                .iter()
+                .map(|(name, history)| (name.clone(), history.save()))
+                .collect(),
+        }
+    }
+
+    pub fn restore(saved: &proto::Load) -> Histories {
+        let clients = saved.clients.iter().take(LOAD_NAMES);
+        Histories {
+            all: saved.all.as_ref().map(History::restore).unwrap_or_default(),
+            clients: clients
+                .map(|(name, history)| (name.clone(), History::restore(history)))
+                .collect(),
+            fingerprints: Vec::new(),
+        }
+    }
+}
 
 impl Evidence {
     /// Also takes second copies out of `load`, whose event has this time.

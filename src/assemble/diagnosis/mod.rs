@@ -4,14 +4,17 @@
 mod errors;
 mod load;
 mod ranking;
+mod saved;
 mod series;
 mod slowness;
+mod watch;
 
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use ranking::Ranking;
 use series::Series;
+pub(super) use watch::Watch;
 
 use super::refusals::Refusals;
 use super::runs::{Effect, Runs};
@@ -212,7 +215,7 @@ impl Evidence {
             } else {
                 PAUSE
             };
-        let causes = Ranking::new(self, false).conclude().causes;
+        let causes = Ranking::new(self, false).causes().0;
         // One slow sync is not why a start-up took four minutes.
         let is_large = |cause: &Cause| {
             let lost = match cause.delay.waits {
@@ -233,14 +236,14 @@ impl Evidence {
         causes.into_iter().find(is_its).map(Arc::new)
     }
 
-    /// `is_whole` says that the logs have ended.
-    pub fn diagnose(&mut self, is_whole: bool, tally: &mut Tally) -> Diagnosis {
+    /// Once the logs have ended.
+    pub fn diagnose(&mut self, tally: &mut Tally) -> Diagnosis {
         self.forgotten
             .drain(..)
             .for_each(|position| tally.note(Problem::MarksFull, &position));
         Diagnosis {
             coverage: self.coverage.clone(),
-            ..Ranking::new(self, is_whole).conclude()
+            ..Ranking::new(self, true).conclude()
         }
     }
 

@@ -33,7 +33,7 @@ pub(super) struct Series {
     pub is_sample_stale: bool,
     pub cleared: Option<Nanos>,
     /// Whether the fault came back right after a success.
-    has_relapsed: bool,
+    pub has_relapsed: bool,
     pub delay: Delay,
 }
 

@@ -25,7 +25,7 @@ impl Incidents {
         }
     }
 
-    pub fn restore(rules: &Rules, assembly: &proto::Assembly) -> Incidents {
+    pub fn restore(rules: &'static Rules, assembly: &proto::Assembly) -> Incidents {
         let group = |group: &proto::ApiGroup| Some((group.run?.into(), group.name.clone()));
         let incidents = assembly.incidents.iter().cloned();
         Incidents {
@@ -61,7 +61,7 @@ fn save(OpenIncident { incident, closes }: &OpenIncident) -> proto::Incident {
     }
 }
 
-fn restore(rules: &Rules, saved: proto::Incident) -> Option<OpenIncident> {
+fn restore(rules: &'static Rules, saved: proto::Incident) -> Option<OpenIncident> {
     let attribute = |attribute: proto::Attribute| {
         let value = match attribute.value? {
             Saved::Text(text) => text.into(),

@@ -41,6 +41,8 @@ pub(super) struct Pods {
     calls: HashMap<String, Machine>,
     /// How far the logs reach.
     pub reach: Nanos,
+    /// A follower's clock goes on while the logs are silent, which does not show that a pod got better.
+    pub is_prompt: bool,
     /// Whether to keep the lines that would bring the open pods back, each with its number.
     pub keeps_lines: bool,
     lines_seen: u64,
@@ -130,7 +132,11 @@ impl Pods {
         {
             self.end(
                 &key,
-                deadline.min(if now == Nanos::MAX { self.reach } else { now }),
+                deadline.min(if now == Nanos::MAX || self.is_prompt {
+                    self.reach
+                } else {
+                    now
+                }),
                 observer,
             );
         }

@@ -19,7 +19,7 @@ use open::OpenStartup;
 
 use super::runs::Runs;
 use crate::model::event::{Content, Event};
-use crate::model::finding::Bootstrap;
+use crate::model::finding::{Boot, Bootstrap};
 use crate::model::id::Id;
 use crate::model::limits::NODES;
 use crate::model::marker::{DEATH, Note};
@@ -47,18 +47,39 @@ pub(super) struct Startups {
     rules: &'static Rules,
     open: Option<OpenStartup>,
     next_look: Nanos,
+    is_prompt: bool,
     /// They are over, and wait for their bootstraps to be whole.
     ended: Vec<OpenStartup>,
     /// Nodes that have registered. A restart of their kubelet alone is no start-up.
     pub joined: BTreeSet<String>,
+    /// While the lines of a checkpoint are replayed, how far the logs reached in each start-up.
+    pub saved_reaches: Vec<(Id, LogLine)>,
 }
 
 impl Startups {
-    pub fn new(rules: &'static Rules) -> Startups {
+    pub fn new(rules: &'static Rules, is_prompt: bool) -> Startups {
         Startups {
             rules,
+            is_prompt,
             ..Startups::default()
         }
+    }
+
+    /// How often the open start-up is looked at, and how long a ready one is kept open.
+    fn pace(&self) -> (Nanos, Nanos) {
+        if self.is_prompt {
+            (super::LOOK, super::SHORT_WAIT)
+        } else {
+            (LOOK, LINGER)
+        }
+    }
+
+    /// Those of the bootstraps that it has adopted.
+    pub fn boots(&self) -> impl Iterator<Item = &Boot> {
+        self.ended
+            .iter()
+            .chain(&self.open)
+            .flat_map(OpenStartup::boots)
     }
 
     /// The open start-up, and the node in it that a process runs on. One that cannot be placed gets
@@ -92,6 +113,24 @@ impl Startups {
         }
     }
 
+    pub fn reaches(&self) -> impl Iterator<Item = (Id, &LogLine)> {
+        self.ended
+            .iter()
+            .chain(&self.open)
+            .map(|one| (one.id, &one.reach))
+    }
+
+    /// A checkpoint holds few of the lines, so the logs are taken to have gone on until `time`, if they ever did.
+    pub fn recall_reach(&mut self, time: Nanos) {
+        let Some(open) = &mut self.open else { return };
+        if let Some((_, line)) = self.saved_reaches.iter().find(|(id, _)| *id == open.id) {
+            open.reach = LogLine {
+                time: line.time.min(time),
+                ..line.clone()
+            };
+        }
+    }
+
     /// Returns whether the line is needed to bring a start-up back to where it is.
     pub fn note(&mut self, event: &Event, note: &Note, runs: &mut Runs, tally: &mut Tally) -> bool {
         let Some((signal, author)) = self.signal_of(event, note) else {
@@ -116,7 +155,8 @@ impl Startups {
         }
         if self.open.is_none() && self.opens(signal, author, note, event) {
             self.open = Some(OpenStartup::new(self.rules, line.clone()));
-            self.next_look = (line.time / LOOK + 1) * LOOK;
+            let (look, _) = self.pace();
+            self.next_look = (line.time / look + 1) * look;
         }
         if let (Signal::Verdict(Verdict::Done), None) = (signal, &self.open) {
             // minikube ends with `kubectl: 1.30.1, cluster: 1.30.0` and then `Done!`. The second is cited.
@@ -148,6 +188,7 @@ impl Startups {
     /// A machine with no clock of its own boots in the past. The silence before `Initial clock
     /// synchronization` is then the step, so the start-up is timed from that line.
     fn set_clock(&mut self, line: LogLine) -> bool {
+        let (look, _) = self.pace();
         let Some(open) = &mut self.open else {
             return false;
         };
@@ -159,7 +200,7 @@ impl Startups {
         let starts_again = is_alone && is_early;
         if starts_again {
             *open = OpenStartup::new(self.rules, line.clone());
-            self.next_look = (line.time / LOOK + 1) * LOOK;
+            self.next_look = (line.time / look + 1) * look;
         }
         open.clock_set = Some((line, starts_again));
         true
@@ -275,18 +316,28 @@ impl Startups {
 
     /// Ends the start-up that is over by `now`.
     pub fn advance(&mut self, now: Nanos) {
-        while let Some(startup) = self.open.as_mut().filter(|_| self.next_look <= now) {
+        let (interval, linger) = self.pace();
+        while self.next_look <= now {
             let look = self.next_look;
+            self.recall_reach(look);
+            let Some(startup) = &self.open else { return };
             let ready = startup.readiness().map(|ready| ready.line.time);
             let deadline = ready.map_or_else(
                 || startup.progress + patience(startup),
-                |ready| ready + LINGER,
+                // An installer that is still at work may join other nodes.
+                |ready| {
+                    ready
+                        + if startup.steps.is_empty() {
+                            linger
+                        } else {
+                            LINGER
+                        }
+                },
             );
             if now == Nanos::MAX || deadline.min(startup.first.time + DAY) < look {
                 return self.end();
             }
-
-            self.next_look += LOOK;
+            self.next_look += interval;
         }
     }
 
@@ -301,9 +352,9 @@ impl Startups {
         if self.ended.is_empty() {
             return;
         }
-        let first_unsealed = unsealed.min();
+        let (first_unsealed, (_, linger)) = (unsealed.min(), self.pace());
         let is_whole = |startup: &mut OpenStartup| {
-            let has_waited = now > startup.reach.time + LINGER || !startup.is_over();
+            let has_waited = now > startup.reach.time + linger || !startup.is_over();
             has_waited && first_unsealed.is_none_or(|start| start > startup.reach.time + OVERHANG)
         };
         for mut startup in self.ended.extract_if(.., is_whole) {
@@ -333,6 +384,7 @@ impl Startups {
     }
 
     fn end(&mut self) {
+        self.recall_reach(Nanos::MAX);
         let Some(startup) = self.open.take().filter(OpenStartup::is_real) else {
             return;
         };

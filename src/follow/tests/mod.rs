@@ -2,6 +2,7 @@
 
 mod copies;
 mod losses;
+mod recordings;
 mod requests;
 mod restarts;
 mod rotation;
@@ -171,7 +172,7 @@ impl Rig {
     #[track_caller]
     fn assert_whole(&mut self, name: &str, text: &str) {
         self.assert_gives(&[(name, text)]);
-        assert!(!self.merge.accounts.has_damage());
+        assert!(self.gaps() == 0 && !self.merge.accounts.tally.has_damage());
     }
 }
 

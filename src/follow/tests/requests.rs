@@ -38,3 +38,21 @@ fn requests_are_those_of_a_replay_and_no_secret_is_saved() {
         ["http.response.status_code", "\"stall\"", SECRET].map(|words| rig.sent.count(words));
     assert_eq!(counts, [10, 2, 0]);
 }
+
+#[test]
+fn the_load_before_a_stall_is_its_cause_across_a_restart() {
+    let fast = |start: i64| Request::new(start, start, 5).event();
+    let usual: String = (0..60_000).step_by(500).map(fast).collect();
+    let flood: String = (60_000..70_000).step_by(20).map(fast).collect();
+    let stall: String = (70_000..70_005)
+        .map(|start| Request::new(start, start, 2000).event())
+        .collect();
+    let mut rig = Rig::new();
+    for part in [&usual, &flood, &stall] {
+        rig.append("audit.log", part);
+        let checkpoint = rig.stop();
+        rig.start(checkpoint);
+    }
+    rig.assert_covers(&[("audit.log", &(usual + &flood + &stall))]);
+    assert!(rig.sent.count("client-overload") >= 2);
+}

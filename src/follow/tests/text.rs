@@ -185,3 +185,16 @@ fn a_hole_of_nuls_and_stray_bytes_are_stepped_over() {
     rig.append(LOG, requests(2..3));
     rig.assert_whole(LOG, &requests(0..3));
 }
+
+#[test]
+fn bare_carriage_returns_end_lines_also_after_a_restart() {
+    let mut rig = Rig::new();
+    let text = [0..2, 2..4].map(|numbers| requests(numbers).replace('\n', "\r"));
+    for part in &text {
+        rig.append(LOG, part);
+        let checkpoint = rig.stop();
+        rig.start(checkpoint);
+    }
+    rig.assert_covers(&[(LOG, &text.concat())]);
+    assert_eq!(rig.sent.distinct().len(), 4 * SPANS_OF_REQUEST);
+}

@@ -107,7 +107,7 @@ impl<S: SpanSink> SpanWriter<S> {
         of: Id,
         parent: Option<&Parent>,
         is_wait: bool,
-    ) {
+    ) -> SpanRef {
         let took = if is_wait { cause.deciding.took } else { 0 };
         let times = parent.map_or([cause.start, cause.end], |parent| {
             [cause.time - took, cause.time].map(|time| time.clamp(parent.start, parent.end))
@@ -139,8 +139,7 @@ impl<S: SpanSink> SpanWriter<S> {
         .into();
         span.error = Some(causes::chain(cause).into());
         blame(&mut span, Some(cause));
-        self.causes.insert(cause.root.fault.id, span.id);
-        self.send(span);
+        self.send(span).id
     }
 
     pub(in crate::layout) fn incident(

@@ -20,7 +20,7 @@ link_pod_logs() {
   set +x
   mkdir --parents "$kept"
   while sleep 2; do
-    find /var/log/pods -regex '.*/\(etcd\|kube-\(apiserver\|scheduler\|controller-manager\)\)/[0-9]+\.log[-.0-9]*' -printf '%i %P\n' 2>/dev/null |
+    find /var/log/pods -regextype posix-extended -regex '.*/kube-system_.*/[0-9]+\.log[-.0-9]*' -not -path '*/kube-retrace/*' -printf '%i %P\n' 2>/dev/null |
       while read -r inode file; do
         [[ -e $kept/${file%.log*}/$inode ]] ||
           { mkdir --parents "$kept/${file%.log*}" && ln "/var/log/pods/$file" "$kept/${file%.log*}/$inode"; } || true
@@ -107,6 +107,32 @@ sidecar() {
   wait_until all_follow
 }
 
+is_firing() {
+  curl --silent --get http://127.0.0.1:9090/api/v1/query --data-urlencode "query=ALERTS{alertstate=\"firing\",$1}" |
+    jq --exit-status '.data.result | length > 0'
+}
+
+# Gives the scheduler a flag that no longer exists, while Prometheus scrapes the static pod.
+check_alert() {
+  local manifest=/etc/kubernetes/manifests/kube-scheduler.yaml cause='alertname="KubeRetraceCause",cause="bad-flag"' prometheus injected
+  cat >prometheus.yaml <<END
+global: {scrape_interval: 5s, evaluation_interval: 5s}
+rule_files: [examples/alerts.yaml]
+scrape_configs: [{job_name: kube-retrace, static_configs: [{targets: ["127.0.0.1:${ports[static-pod]}"]}]}]
+END
+  prometheus --config.file prometheus.yaml --storage.tsdb.path /tmp/prometheus --web.listen-address 127.0.0.1:9090 &
+  prometheus=$!
+  wait_until curl --silent --fail http://127.0.0.1:9090/-/ready
+  sleep 20
+  if is_firing "$cause"; then return 1; fi
+  injected=$SECONDS
+  sed 's/^    - kube-scheduler$/&\n    - --insecure-port=0/' "$manifest" >scheduler.yaml
+  cp scheduler.yaml "$manifest"
+  wait_until is_firing "$cause"
+  echo "the alert fired $((SECONDS - injected)) s after the fault was injected" >"$results/alert.txt"
+  kill "$prometheus"
+}
+
 run_fleet() {
   ctr --namespace k8s.io images import collector.tar
   cp --recursive runs /srv
@@ -125,6 +151,7 @@ sidecar_rebooted() {
   wait_until kubectl get --raw /readyz
   wait_until all_follow
   run_fleet
+  check_alert
 
   # With the logs still, the followers close all that is open. A pod that is not seen to run takes 20 minutes.
   systemctl stop kubelet

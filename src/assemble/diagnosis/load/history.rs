@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 
 use crate::model::load::{LoadBefore, Rise, Sample};
+use crate::model::saved::proto;
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
 /// In seconds: the stretch before a stall, and how far back the usual load is looked for.
@@ -35,6 +36,22 @@ pub(super) struct History {
 struct Series(VecDeque<(i64, u64)>);
 
 impl History {
+    pub fn save(&self) -> proto::History {
+        proto::History {
+            total: self.total,
+            requests: self.requests.save(),
+            listing_ms: self.listing.save(),
+        }
+    }
+
+    pub fn restore(saved: &proto::History) -> History {
+        History {
+            total: saved.total.min(u64::MAX / 2),
+            requests: Series::restore(&saved.requests),
+            listing: Series::restore(&saved.listing_ms),
+        }
+    }
+
     pub fn add(&mut self, sample: Sample, start: Nanos, end: Nanos) {
         self.total += 1;
         self.requests.add(start, 1);
@@ -46,6 +63,23 @@ impl History {
 }
 
 impl Series {
+    fn save(&self) -> Vec<u64> {
+        let mut last = 0;
+        let pair = |&(second, sum): &(i64, u64)| {
+            [(second - std::mem::replace(&mut last, second)) as u64, sum]
+        };
+        self.0.iter().flat_map(pair).collect()
+    }
+
+    fn restore(saved: &[u64]) -> Series {
+        let mut second = 0;
+        let pair = |&[step, sum]: &[u64; 2]| {
+            second += i64::from(step as u32);
+            (second, u64::from(sum as u32))
+        };
+        Series(saved.as_chunks().0.iter().map(pair).collect())
+    }
+
     fn add(&mut self, time: Nanos, amount: u64) {
         let (seconds, second) = (&mut self.0, time.div_euclid(SECOND));
         let at = match seconds.back() {

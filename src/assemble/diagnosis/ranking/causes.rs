@@ -15,6 +15,18 @@ const CITED: usize = 5;
 
 impl Ranking<'_> {
     pub fn conclude(mut self) -> Diagnosis {
+        let (causes, unexplained) = self.causes();
+        Diagnosis {
+            causes,
+            unexplained,
+            stops: self.evidence.runs.stops.clone(),
+            errors: self.errors(),
+            ..Diagnosis::default()
+        }
+    }
+
+    /// The causes, and the symptoms that none explains.
+    pub fn causes(&mut self) -> (Vec<Cause>, Vec<Cause>) {
         self.link();
         let is_root = |&index: &usize| self.counts[index] && self.parents[index].is_none();
         let (replaced, roots): (Vec<_>, Vec<_>) =
@@ -44,14 +56,7 @@ impl Ranking<'_> {
                 |cause: &Cause| cause.start <= symptom.end && symptom.start <= cause.end;
             !causes.iter().any(is_beside)
         });
-
-        Diagnosis {
-            causes,
-            unexplained,
-            stops: self.evidence.runs.stops.clone(),
-            errors: self.errors(),
-            ..Diagnosis::default()
-        }
+        (causes, unexplained)
     }
 
     fn by_fault(&self, mut roots: Vec<usize>) -> Vec<Vec<usize>> {
