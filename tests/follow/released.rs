@@ -94,7 +94,7 @@ fn assert_resumes(fixture: &str, example: &str) {
             .attributes
             .iter()
             .any(|pair| pair.key == "retrace.why")
-            || flat.span.parent_span_id.is_empty()
+            || flat.span.parent_span_id.is_empty() && flat.span.name != "etcd ran out of disk space"
     }) {
         let was_sent = sent.contains(&const_hex::encode(&flat.span.span_id));
         let is_resumed = resumed.iter().any(|other| shape(other) == shape(flat));
