@@ -138,7 +138,7 @@ impl Summary {
         }
     }
 
-    /// Where the times of add-ons are counted from.
+    /// Where the times of add-ons, and all those of the page, are counted from.
     pub(crate) fn addon_origin(&self) -> &str {
         let lead = self.lead();
         let starts = (lead.startup.map(|one| &one.start)).or(lead.bootstrap.map(|one| &one.start));
@@ -194,7 +194,7 @@ impl Addon {
     }
 
     /// `2.31 s in stalls and 4.00 s with a webhook failing`
-    fn held_up(&self) -> Option<String> {
+    pub(crate) fn held_up(&self) -> Option<String> {
         let parts = [
             (self.stall_ms, "in stalls"),
             (self.webhook_ms, "with a webhook failing"),

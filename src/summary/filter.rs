@@ -4,12 +4,16 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use super::incidents::is_of_calls;
 use super::proto::{self, Finding, Summary};
 use super::units::{count, instant, moment, rfc3339};
 use crate::model::cause::{Cause, Diagnosis, State};
-use crate::model::finding::{Bootstrap, Burst, PlacedOperation};
+use crate::model::event::Event;
+use crate::model::finding::{Bootstrap, Burst, Incident, IncidentKind, PlacedOperation};
 use crate::model::harmless::shortened;
-use crate::model::operation::Side;
+use crate::model::limits::MARKS;
+use crate::model::marker::Note;
+use crate::model::operation::{Side, Timing};
 use crate::model::pod::PodStart;
 use crate::model::process::Process;
 use crate::model::request::row_name;
@@ -32,6 +36,8 @@ pub(super) struct Filtered {
     audit_ids: Nearest,
     nodes: Nearest,
     pods: Nearest,
+    /// Of each open incident of failed calls, the part that lies in the window.
+    calls: Vec<Incident>,
 }
 
 impl Filtered {
@@ -68,6 +74,60 @@ impl Filtered {
         let is_kept = self.selection.keeps(start, end, process.node());
         self.has_kept |= is_kept;
         is_kept
+    }
+
+    /// One incident holds up to ten minutes of failed calls, so a window counts them anew.
+    pub fn note(&mut self, event: &Event, note: &Note) {
+        let rule = note.marker.incident.as_ref();
+        let Some(rule) = rule.filter(|rule| self.cuts(rule.kind)) else {
+            return;
+        };
+        if !self.selection.overlaps(event.logged, event.logged) {
+            return;
+        }
+        let attributes = rule.attributes.iter();
+        let call = Incident {
+            id: event.id,
+            kind: rule.kind,
+            name: note.fill(rule.name),
+            start: event.logged,
+            end: event.logged,
+            timing: Timing::Inferred,
+            count: 1,
+            error: (!note.detail.is_empty()).then(|| note.detail.to_string()),
+            attributes: (attributes.map(|(key, value)| (*key, note.fill(value).into()))).collect(),
+            process: event.process.clone(),
+            position: event.position.clone(),
+        };
+        if let Some(index) = self.calls_like(&call) {
+            let calls = &mut self.calls[index];
+            calls.count += 1;
+            calls.end = calls.end.max(call.end);
+            calls.error = call.error.or(calls.error.take());
+        } else if self.calls.len() < MARKS {
+            self.calls.push(call);
+        }
+    }
+
+    /// As much of it as is kept.
+    pub fn incident<'a>(&mut self, whole: &'a Incident) -> Option<Cow<'a, Incident>> {
+        self.see_node(&whole.process);
+        let part = match self.cuts(whole.kind) {
+            true => Cow::Owned(self.calls.swap_remove(self.calls_like(whole)?)),
+            false => Cow::Borrowed(whole),
+        };
+        (self.stretch(part.start, part.end, &part.process)).then_some(part)
+    }
+
+    fn cuts(&self, kind: IncidentKind) -> bool {
+        is_of_calls(kind) && (self.selection.since.is_some() || self.selection.until.is_some())
+    }
+
+    fn calls_like(&self, other: &Incident) -> Option<usize> {
+        self.calls.iter().position(|one| {
+            (one.process.key, &one.name, &one.attributes)
+                == (other.process.key, &other.name, &other.attributes)
+        })
     }
 
     /// Its time to ready rests on all its boots, so the window does not cut it.
@@ -236,13 +296,23 @@ impl Filtered {
     fn what_there_is(&self, summary: &Summary) -> String {
         let selection = &self.selection;
         let names = [
-            ("client", &selection.client, &self.clients),
-            ("audit id", &selection.audit_id, &self.audit_ids),
-            ("node", &selection.node, &self.nodes),
-            ("pod", &selection.pod, &self.pods),
+            (
+                "The slow requests",
+                "client",
+                &selection.client,
+                &self.clients,
+            ),
+            (
+                "The slow requests",
+                "audit id",
+                &selection.audit_id,
+                &self.audit_ids,
+            ),
+            ("The logs", "node", &selection.node, &self.nodes),
+            ("The logs", "pod", &selection.pod, &self.pods),
         ];
         let mut sentences = Vec::new();
-        for (noun, wanted, nearest) in names {
+        for (among, noun, wanted, nearest) in names {
             match wanted {
                 None => {}
                 Some(_) if nearest.is_found => {
@@ -251,16 +321,19 @@ impl Filtered {
                     ));
                 }
                 Some(_) if nearest.names.is_empty() => {
-                    sentences.push(format!("The logs name no {noun}."));
+                    sentences.push(format!("{among} name no {noun}."));
                 }
                 Some(_) => sentences.push(format!(
-                    "The logs have no such {noun}; the nearest: {}.",
+                    "{among} have no such {noun}; the nearest: {}.",
                     nearest.listed()
                 )),
             }
         }
         if selection.audit_id.is_some() && !self.audit_ids.is_found {
-            sentences.push("Only slow requests can be found.".to_owned());
+            sentences.push(
+                "To find a quicker request in an audit log or httplog, add --slower-than 0s."
+                    .to_owned(),
+            );
         }
         sentences.push(match summary.start.as_str() {
             "" => "The logs have no dated record.".to_owned(),

@@ -31,12 +31,14 @@ pub(super) fn is_wait_for_installer(incident: &Incident) -> bool {
     exit.is_some_and(|(component, words)| component.is_unconfigured(words))
 }
 
+/// Whether each of its lines is a failed call, which the verdict counts.
+pub(super) fn is_of_calls(kind: IncidentKind) -> bool {
+    matches!(kind, IncidentKind::Webhook | IncidentKind::EtcdUnreachable)
+}
+
 impl Digest {
     pub fn add(&mut self, incident: &Incident) {
-        let is_of_calls = matches!(
-            incident.kind,
-            IncidentKind::Webhook | IncidentKind::EtcdUnreachable
-        );
+        let is_of_calls = is_of_calls(incident.kind);
         let count = if is_of_calls {
             incident.count.into()
         } else {

@@ -112,7 +112,7 @@ impl<'a> Lead<'a> {
                     _ => format!("; {} failed", count(failed, "boot")),
                 }
             }
-            _ if self.is_of_startup() => match self.outcome() {
+            _ if self.is_of_startup() && summary.filter.is_none() => match self.outcome() {
                 Some(Outcome::Failed) => "The installer failed",
                 Some(_) => "The installer succeeded",
                 None => "The installer's verdict is not in the log",
@@ -152,6 +152,7 @@ impl<'a> Lead<'a> {
         let is_in_doubt = |one: &Cluster| {
             one.outcome != "ready"
                 || one.nodes.iter().any(|node| node.outcome == "failed")
+                || (1..one.nodes.len()).contains(&one.ready_nodes())
                 || summary.unconfirmed_after(one) > 0
         };
         let is_ready =

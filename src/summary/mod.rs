@@ -31,6 +31,8 @@ use clock_time::ClockTime;
 #[cfg(feature = "cli")]
 pub(crate) use clusters::NODES_WITH_WORK;
 use filter::Filtered;
+#[cfg(feature = "cli")]
+pub(crate) use pods::describe as describe_pod;
 use ranking::Ranking;
 use slowest::Slowest;
 use units::{milliseconds, rfc3339};
@@ -91,6 +93,7 @@ struct SlowTime {
 
 impl Observer for Collector {
     fn noted(&mut self, event: &Event, note: &Note) {
+        self.kept.note(event, note);
         if let Some(name) = note
             .marker
             .is_users
@@ -171,12 +174,9 @@ impl Observer for Collector {
     }
 
     fn incident(&mut self, incident: &Incident, _: bool) {
-        if !self
-            .kept
-            .stretch(incident.start, incident.end, &incident.process)
-        {
+        let Some(incident) = &self.kept.incident(incident) else {
             return;
-        }
+        };
         self.totals.incidents += 1;
         self.incidents.add(incident);
         if self.summary.incidents.len() < INCIDENTS {

@@ -91,7 +91,7 @@ fn keep_slowest(pods: &mut Vec<PodStart>, most: usize) {
     pods.truncate(most);
 }
 
-fn describe(pod: &PodStart) -> proto::Pod {
+pub(crate) fn describe(pod: &PodStart) -> proto::Pod {
     // Both ends are cut to the microsecond first, so that the steps add up to their whole.
     let between = |start: Nanos, end: Nanos| milliseconds((end / 1000 - start / 1000) * 1000);
     let steps = pod.steps.iter().map(|step| proto::PodStep {

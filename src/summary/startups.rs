@@ -91,6 +91,11 @@ impl Cluster {
         unlogged.fold(0.0, |sum, total| sum + total.duration_ms)
     }
 
+    pub(crate) fn ready_nodes(&self) -> usize {
+        let nodes = self.nodes.iter();
+        nodes.filter(|node| node.outcome == "ready").count()
+    }
+
     /// Whether a stage must say where it was. A filter leaves other nodes on the critical path.
     pub(crate) fn has_several_nodes(&self) -> bool {
         let listed = self.nodes.iter().map(|node| &node.name);

@@ -134,10 +134,11 @@ fn stalls(summary: &Summary, totals: &Totals) -> Option<Finding> {
     Some(finding("stalls", text, [&longest.line]))
 }
 
-/// From the start of the log, or by the clock where that would say little.
+/// From the start of the log, or by the clock where that would say little, or where the charts,
+/// which count from the start-up, would give another figure.
 fn offset(summary: &Summary, time: &str) -> String {
     let since = between(&summary.start, time);
-    if since < 3_600_000.0 && !summary.is_before_startup(&summary.start) {
+    if since < 3_600_000.0 && duration(since) == duration(between(summary.addon_origin(), time)) {
         format!("at +{}", duration(since))
     } else {
         format!("at {}", moment(time))

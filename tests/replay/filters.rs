@@ -161,6 +161,7 @@ fn a_filter_that_keeps_nothing_says_what_there_is() {
     let answers = [
         ("--client=labclient", "the nearest: lab-client,"),
         ("--audit-id=5eeb6e54", &format!("the nearest: {REFUSED},")),
+        ("--audit-id=5eeb6e54", "add --slower-than 0s"),
         ("--node=cp1", "the nearest: cp-1"),
         ("--since=+1h", "The logs run from 2026-12-25"),
     ];

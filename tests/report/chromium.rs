@@ -6,12 +6,16 @@ use std::{env, fs};
 
 use crate::binary::EXAMPLE;
 use crate::pages::{
-    BLOCKS, HOSTILE, LONG, crash_loop, hostile, long_log, many_clients, page, page_of_a_pod,
+    BLOCKS, HOSTILE, LONG, calm, crash_loop, half_ready, hostile, long_log, many_clients, page,
+    page_of_a_pod,
 };
 use crate::shared::shared;
 use crate::skip::skip;
 use crate::startups::Logs;
 
+const AUDIT: &str = "examples/audit-1.31";
+const DISK_FULL: &str = "examples/disk-full-1.34";
+const KUBEADM: &str = "examples/kubeadm-1.34";
 const SCRIPTS: &str = "tests/report/browser";
 
 /// What the script printed, unless the test is skipped.
@@ -60,6 +64,7 @@ fn real_page(folder: &str) -> Option<String> {
 
 fn pages_of_startups() -> impl Iterator<Item = (&'static str, String)> {
     let made = [
+        ("nodes-half", half_ready()),
         ("nodes-4", Logs::healthy(3)),
         ("nodes-400", Logs::healthy(399)),
         (
@@ -96,6 +101,32 @@ fn the_page_works_in_chromium() {
         ("long", LONG.clone()),
         ("many", page(&["-"], long_log(10_500))),
         ("pods", page_of_a_pod()),
+        ("calm", page(&["-"], calm())),
+        ("audit", page(&[AUDIT], "")),
+        ("window", page(&[AUDIT, "--since=+7s", "--until=+9s"], "")),
+        // With its share of the room, the audit log has quick requests without spans.
+        (
+            "quick",
+            page(
+                &[
+                    "--separate",
+                    "--slower-than=0s",
+                    EXAMPLE,
+                    AUDIT,
+                    DISK_FULL,
+                    KUBEADM,
+                ],
+                "",
+            ),
+        ),
+        ("disk-full", page(&[DISK_FULL], "")),
+        ("kubeadm", page(&[KUBEADM], "")),
+        ("nothing", page(&[KUBEADM, "--client=nobody"], "")),
+        ("slow-pods", page(&["examples/slow-pods-1.34"], "")),
+        (
+            "errors",
+            page(&["tests/fixtures/real-node/port-in-use.tar.zst"], ""),
+        ),
     ];
     let real = [
         "corpus/apiserver-1.28",

@@ -4,21 +4,19 @@ use std::fs;
 
 use crate::binary::{EXAMPLE, items, run, summary};
 use crate::logs::{APISERVER, ETCD, block, clock, get, klog};
-use crate::pages::{BLOCKS, HOSTILE, LONG, crash_loop, data, hostile, inside, length, page, rows};
+use crate::pages::{
+    BLOCKS, HOSTILE, LONG, calm, crash_loop, data, hostile, inside, length, page, rows,
+};
 
 #[test]
 fn the_headline_tells_the_story() {
     let until = |words| &APISERVER[..APISERVER.find(words).unwrap()];
-    let without_blocks: String = APISERVER
-        .split_inclusive('\n')
-        .filter(|line| !line.contains("Trace["))
-        .collect();
     let stall: String = (0..3).map(|n| get(n, "/api/v1/pods", 0, 900)).collect();
     let stories = [
-        (without_blocks, "good", "Ready by 7.22 s"),
+        (calm(), "good", "Ready by 7.22 s"),
         (
             APISERVER.to_owned(),
-            "warn",
+            "bad",
             "Ready by 7.22 s, with 2 stalls",
         ),
         (
@@ -28,11 +26,11 @@ fn the_headline_tells_the_story() {
         ),
         (
             until("Serving securely").to_owned(),
-            "plain",
+            "warn",
             "Readiness not seen",
         ),
         (stall, "warn", "No boot in the logs, but 1 stall"),
-        (klog(0, "nothing of note"), "plain", "No boot in the logs"),
+        (klog(0, "nothing of note"), "warn", "No boot in the logs"),
     ];
     for (log, tone, headline) in stories {
         let page = page(&["-"], log);

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::binary::run;
 use crate::logs::{APISERVER, block, klog};
+use crate::startups::Logs;
+use crate::startups::cluster::{Journal, bundle};
 
 pub const HOSTILE: &str = "</script><script>alert(1)</script><img/src=x/onerror=alert(2)><!--";
 
@@ -50,6 +52,23 @@ pub fn crash_loop(words: &str) -> String {
         )
     };
     attempt(58) + &attempt(59)
+}
+
+/// The example's apiserver with nothing slow. A call to a webhook still fails.
+pub fn calm() -> String {
+    let lines = APISERVER.split_inclusive('\n');
+    lines.filter(|line| !line.contains("Trace[")).collect()
+}
+
+/// Two nodes with only their runtime's log. DNS runs on one, and nothing shows that the other is Ready.
+pub fn half_ready() -> Logs {
+    let mut nodes = ["cp-1", "worker-1"].map(Journal::new);
+    for node in &mut nodes {
+        node.containerd(100, "starting containerd version=v1.7.15");
+        node.containerd(150, "containerd successfully booted in 0.05s");
+    }
+    nodes[0].pod(25_000, "kube-system/coredns-7db6d8ff4d-b5pbp", "coredns", 0);
+    Logs::of(bundle(&nodes))
 }
 
 /// Markup in every field that reaches the page.

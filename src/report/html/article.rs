@@ -2,57 +2,46 @@
 
 use std::collections::BTreeSet;
 
+use super::addons::{self, Addons};
 use super::citation::{Citation, Citations};
 use super::headline::Headline;
-use super::startup::{Lane, NODES, STARTUPS, Startup, startups};
-use super::tables::{EVENT_ROWS, STALL_ROWS, Tables};
-use super::timeline::{MARKS, Timeline};
+use super::marks::{Marks, clock};
+use super::pods::{self, Pods};
+use super::sentences::Sentences;
+use super::startup::{NODES, STARTUPS, Startup, startups};
+use super::tables::Tables;
+use super::timeline::{self, MARKS, Timeline};
 use super::waterfall::{Waterfall, waterfalls};
 use super::{Requests, words};
 use crate::model::excerpt::Excerpt;
 use crate::model::tally::Accounts;
 use crate::report::{caveats, input_name};
 use crate::summary::NODES_WITH_WORK;
-use crate::summary::proto::{Cause, Finding, Summary};
+use crate::summary::proto::Summary;
 use crate::summary::units::{between, count, duration, milliseconds, moment};
 
 const INPUTS: usize = 3;
-const CAUSES: usize = 5;
 const FAILURES: usize = 5;
 
 /// What one replay found.
 pub(crate) struct Article {
     pub(super) inputs: String,
     pub(super) period: String,
+    /// What times count from.
+    pub(super) origin: Option<String>,
     pub(super) headline: Headline,
     /// Inputs that could not be read, which may change the whole story.
     pub(super) failures: Vec<String>,
     pub(super) warnings: Vec<Warning>,
-    pub(super) causes: Vec<Explanation>,
-    pub(super) savings: Vec<Explanation>,
-    pub(super) verdict: Vec<Sentence>,
+    pub(super) sentences: Sentences,
     pub(super) startups: Vec<Startup>,
-    pub(super) pods: Vec<Lane>,
-    pub(super) addons: Vec<super::startup::Row>,
+    pub(super) pods: Vec<Pods>,
+    pub(super) addons: Option<Addons>,
     pub(super) waterfalls: Vec<Waterfall>,
     pub(super) timeline: Timeline,
     pub(super) tables: Tables,
     pub(super) left_out: Vec<String>,
     pub(super) reading: Vec<String>,
-}
-
-pub(super) struct Sentence {
-    pub topic: String,
-    pub text: String,
-    pub citations: Vec<Citation>,
-}
-
-/// A cause, with its line and what to do.
-pub(super) struct Explanation {
-    pub why: Sentence,
-    pub gist: String,
-    /// Words and commands in turn.
-    pub next: Vec<String>,
 }
 
 /// Stretches of text, each with the line that it leads up to.
@@ -67,52 +56,32 @@ impl Article {
         quote: impl FnOnce(&BTreeSet<String>) -> Vec<Excerpt>,
     ) -> Article {
         // The first to be cited are the last to go unquoted.
-        let citations = &mut Citations::new(summary.shared_folder());
-        let causes = summary.told_causes().iter().take(CAUSES);
-        let savings = Vec::from_iter(summary.savings.iter().map(|saving| Cause {
-            text: saving.sentence(),
-            lines: saving.lines.clone(),
-            next: saving.next.clone(),
-            ..Cause::default()
-        }));
-        let causes = causes.map(|one| explanation(one, citations)).collect();
-        let savings = savings
-            .iter()
-            .map(|one| explanation(one, citations))
-            .collect();
-        let verdict = summary.verdict.iter();
-        let evidence = evidence(summary);
-        let verdict = verdict
-            .chain(&evidence)
-            .map(|one| sentence(one, citations))
-            .collect();
+        let mut marks = Marks::new(summary);
+        let headline = Headline::new(summary, &mut marks.citations);
+        let sentences = Sentences::new(summary, &mut marks);
         let warnings = caveats::warnings(summary, accounts)
-            .map(|(text, lines)| warning(&text, lines, citations))
+            .map(|(text, lines)| warning(&text, lines, &mut marks.citations))
             .collect();
-        let waterfalls = waterfalls(summary, citations);
-        let tables = Tables::new(summary, &requests, citations);
-        let startups = startups(summary, citations);
-        let pods = super::pods::lanes(summary, citations);
-        let addons = super::addons::rows(summary, citations);
-        let left_out = left_out(summary, &requests, waterfalls.len());
-        let mut timeline = Timeline::new(summary, requests, citations);
-        timeline.quotes = citations.quotes(quote);
+        let waterfalls = waterfalls(summary, &mut marks);
+        timeline::add_marks(summary, &requests, &mut marks);
+        let startups = startups(summary, &mut marks);
+        let addons = addons::chart(summary, &mut marks);
+        let pods = pods::charts(summary, &Vec::from_iter(requests.pods.iter()), &mut marks);
         Article {
             inputs: inputs(summary),
             period: period(summary),
-            headline: Headline::new(summary),
+            origin: origin(summary, &marks),
+            headline,
             failures: first(&summary.failures, FAILURES, words::value),
             warnings,
-            causes,
-            savings,
-            verdict,
+            sentences,
             startups,
             pods,
             addons,
+            tables: Tables::new(summary, &marks),
+            left_out: left_out(summary, &requests, waterfalls.len()),
             waterfalls,
-            timeline,
-            tables,
-            left_out,
+            timeline: Timeline::new(summary, requests, marks, quote),
             reading: reading(summary, accounts),
         }
     }
@@ -159,52 +128,15 @@ fn period(summary: &Summary) -> String {
     )
 }
 
-/// The errors that did not clear, and what the logs are of.
-fn evidence(summary: &Summary) -> Vec<Finding> {
-    let finding = |topic: &str, text, lines| Finding {
-        topic: topic.to_owned(),
-        text,
-        lines,
-        is_in_answer: false,
+fn origin(summary: &Summary, marks: &Marks<'_>) -> Option<String> {
+    let lead = summary.lead();
+    let what = match (lead.startup, lead.bootstrap) {
+        (Some(_), _) => "the start-up",
+        (_, Some(_)) => "the bootstrap",
+        _ => "the log",
     };
-    let errors = summary.errors.iter().take(CAUSES).map(|error| {
-        let text = format!(
-            "An error of {} did not clear: {}",
-            error.heading(),
-            error.gist
-        );
-        finding("errors", text, error.lines.clone())
-    });
-    let coverage = summary
-        .coverage_sentence()
-        .map(|text| finding("logs", text, Vec::new()));
-    errors.chain(coverage).collect()
-}
-
-fn sentence(finding: &Finding, citations: &mut Citations<'_>) -> Sentence {
-    let lines = finding.lines.iter();
-    Sentence {
-        topic: finding.topic.replace('-', " "),
-        text: words::value(&finding.text),
-        citations: lines.map(|line| citations.cite(line)).collect(),
-    }
-}
-
-fn explanation(cause: &Cause, citations: &mut Citations<'_>) -> Explanation {
-    Explanation {
-        why: Sentence {
-            topic: cause.id.clone(),
-            text: words::value(&cause.text),
-            citations: cause
-                .lines
-                .iter()
-                .take(3)
-                .map(|line| citations.cite(line))
-                .collect(),
-        },
-        gist: words::value(&cause.gist),
-        next: cause.next.split('`').map(str::to_owned).collect(),
-    }
+    let time = clock(marks.origin, "%F %T%.3f UTC");
+    (!summary.start.is_empty()).then(|| format!("+0 s is when {what} began, {time}"))
 }
 
 fn warning(mut text: &str, lines: &[String], citations: &mut Citations<'_>) -> Warning {
@@ -238,7 +170,8 @@ fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<St
         ));
     }
     let milestones = summary.milestones().count();
-    let events = summary.distinct_incidents().count() + milestones;
+    let omitted = summary.omissions.iter().find(|one| one.list == "errors");
+    let errors = summary.errors.len() as u64 + omitted.map_or(0, |one| one.count);
     let nodes = summary.clusters.iter().map(|one| one.nodes.len()).max();
     let nodes = nodes.unwrap_or(0) as u64;
     let lists = [
@@ -249,12 +182,7 @@ fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<St
             "start-ups",
         ),
         ("Lanes are drawn for the slowest", NODES, nodes, "nodes"),
-        (
-            "Work and pods are here for",
-            NODES_WITH_WORK,
-            nodes,
-            "nodes",
-        ),
+        ("Work is drawn for", NODES_WITH_WORK, nodes, "nodes"),
         (
             "Waterfalls are drawn for",
             waterfalls,
@@ -286,17 +214,12 @@ fn left_out(summary: &Summary, requests: &Requests, waterfalls: usize) -> Vec<St
             "milestones",
         ),
         (
-            "The table of stalls has",
-            STALL_ROWS,
-            totals.stalls,
-            "stalls",
+            "The timeline has",
+            requests.pods.iter().len(),
+            totals.pods,
+            "pods",
         ),
-        (
-            "The table of events has",
-            EVENT_ROWS,
-            events as u64,
-            "events and milestones",
-        ),
+        ("The page lists", summary.errors.len(), errors, "errors"),
     ];
     let cut = lists
         .into_iter()

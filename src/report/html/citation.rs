@@ -25,6 +25,13 @@ pub(super) struct Citation {
     pub label: String,
 }
 
+impl Citation {
+    pub fn new(line: String) -> Citation {
+        let label = label(&line);
+        Citation { line, label }
+    }
+}
+
 pub(super) struct Citations<'a> {
     /// Left off every line.
     pub folder: &'a str,
@@ -41,14 +48,10 @@ impl<'a> Citations<'a> {
 
     pub fn cite(&mut self, line: &str) -> Citation {
         self.cited.push(line.to_owned());
-        Citation {
-            line: self.key(line),
-            label: label(&self.key(line)),
-        }
+        Citation::new(self.key(line))
     }
 
-    /// What the script knows a line by, without asking for its text.
-    pub fn key(&self, line: &str) -> String {
+    fn key(&self, line: &str) -> String {
         Harmless(line.strip_prefix(self.folder).unwrap_or(line)).to_string()
     }
 

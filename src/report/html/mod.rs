@@ -6,16 +6,18 @@
 mod activity;
 mod addons;
 mod article;
+mod chart;
 mod citation;
 mod headline;
 mod longest;
+mod marks;
 mod pods;
 mod request;
 mod requests;
 mod row;
+mod sentences;
 mod stall;
 mod startup;
-mod startup_marks;
 mod tables;
 mod timeline;
 mod waterfall;
@@ -29,10 +31,11 @@ pub(crate) use article::Article as Cluster;
 pub(crate) use requests::Requests;
 
 const STYLE: &str = include_str!("page.css");
-const SCRIPT: [&str; 11] = [
+const SCRIPT: [&str; 12] = [
     include_str!("script/parts.js"),
     include_str!("script/address.js"),
     include_str!("script/items.js"),
+    include_str!("script/search.js"),
     include_str!("script/lanes.js"),
     include_str!("script/viewport.js"),
     include_str!("script/detail.js"),

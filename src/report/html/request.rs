@@ -20,9 +20,6 @@ const BYTES: usize = 48_000;
 #[derive(Serialize)]
 pub(super) struct Request {
     pub row: Row,
-    /// The line which says that a webhook's failure refused it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub refusal: Option<String>,
     unlogged: f64,
     /// Whether it is from the audit log or httplog.
     is_request: bool,
@@ -82,10 +79,6 @@ impl Request {
         }));
         Request {
             row: Row::new(subject),
-            refusal: operations[top]
-                .refusal
-                .as_ref()
-                .map(|refusal| refusal.position.to_string()),
             unlogged: described.unlogged_ms,
             is_request: described.is_request,
             spans_left_out: all().map(|operation| operation.nodes.len()).sum::<usize>()

@@ -1,4 +1,4 @@
-//! Keeps the slow operations and the stalls of a replay, as many as fit in the page.
+//! Keeps the slow operations, the stalls and the pods of a replay, as many as fit in the page.
 
 use std::cmp::Reverse;
 
@@ -9,7 +9,11 @@ use super::row::{Row, Subject};
 use super::stall::Stall;
 use crate::model::finding::{Burst, Joined};
 use crate::model::observer::Observer;
+use crate::model::pod::PodStart;
 use crate::model::selection::Selection;
+use crate::model::time::Nanos;
+use crate::summary::describe_pod;
+use crate::summary::proto::Pod;
 
 /// Operations with their spans and lines.
 const WHOLE: usize = 2000;
@@ -18,6 +22,7 @@ const WHOLE_BYTES: usize = 3_000_000;
 const ROWS: usize = 100_000;
 const ROW_BYTES: usize = 48_000_000;
 const STALLS: usize = 500;
+const PODS: usize = 1000;
 
 pub(crate) struct Requests {
     pub(super) whole: Longest<Request>,
@@ -29,6 +34,9 @@ pub(crate) struct Requests {
     /// The summary has the first ones, which would leave most of a long log blank.
     pub(super) stalls: Longest<Stall>,
     stalls_seen: u64,
+    /// Those that did not start, then the slowest.
+    pub(super) pods: Longest<Pod>,
+    pods_seen: u64,
     selection: Selection,
 }
 
@@ -43,6 +51,8 @@ impl Requests {
             offered: 0,
             stalls: Longest::new(STALLS, usize::MAX),
             stalls_seen: 0,
+            pods: Longest::new(PODS, usize::MAX),
+            pods_seen: 0,
             selection,
         }
     }
@@ -75,6 +85,18 @@ impl Requests {
 impl Observer for Requests {
     fn wants_excerpts(&self) -> bool {
         true
+    }
+
+    fn pod(&mut self, pod: &PodStart) {
+        let length = pod
+            .reason
+            .as_ref()
+            .map_or(pod.end - pod.start, |_| Nanos::MAX);
+        if self.selection.keeps_pod(pod) && self.pods.admits(length) {
+            self.pods_seen += 1;
+            let rank = (Reverse(length), self.pods_seen);
+            self.pods.keep(rank, describe_pod(pod), 0);
+        }
     }
 
     fn burst(&mut self, burst: &Burst, _: bool) {

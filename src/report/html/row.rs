@@ -34,7 +34,8 @@ pub(super) struct Row {
     object: String,
     /// A URL or an etcd key.
     target: String,
-    /// For the search: its audit id, client address and trace numbers, and where it was logged.
+    /// For the search: its audit id, client address and trace numbers, where it was logged, its
+    /// user agent and the webhooks that it called.
     keys: String,
     /// The first, if it or one of its steps failed.
     error: String,
@@ -43,6 +44,11 @@ pub(super) struct Row {
     stall: Option<u64>,
     /// Percent of its time, by cause.
     shares: Vec<(String, f64)>,
+    status: Option<u16>,
+    /// The line which says that a webhook's failure refused it.
+    pub refusal: Option<String>,
+    /// Operations of its own side that are joined under it. A stall's size includes them.
+    inner: usize,
 }
 
 /// An operation with all that is known of it.
@@ -81,6 +87,8 @@ impl Row {
         let numbers = subject
             .all()
             .filter_map(|placed| Some(format!("Trace[{}]", placed.operation.number?)));
+        let webhooks =
+            (0..operation.nodes.len()).filter_map(|node| operation.field(node, "webhook"));
         let origin = &placed.process.origin;
         let keys: Vec<String> = ["audit-id", "client"]
             .into_iter()
@@ -92,15 +100,17 @@ impl Row {
                     .flatten()
                     .cloned(),
             )
+            .chain(operation.field(0, "user-agent").map(str::to_owned))
+            .chain(webhooks.map(|name| format!("webhook:{name}")))
             .collect();
         let mut errors = subject.all().flat_map(|placed| {
             let operation = &placed.operation;
             (0..operation.nodes.len()).filter_map(|node| operation.error(node))
         });
-        let refused = subject.operations[subject.top]
-            .refusal
-            .as_ref()
-            .map(|refusal| refusal.error.as_str());
+        let refusal = placed.refusal.as_ref();
+        let refused = refusal.map(|refusal| refusal.error.as_str());
+        let is_inner =
+            |part: &&PlacedOperation| part.operation.kind.side() == operation.kind.side();
         let shares = shares_of(placed, subject.all().skip(1));
         Row {
             start: placed.start,
@@ -118,6 +128,9 @@ impl Row {
             error: words::value(refused.or(errors.next()).unwrap_or_default()),
             line: Harmless(&placed.position.to_string()).to_string(),
             stall: subject.stall,
+            status: operation.status(),
+            refusal: refusal.map(|refusal| Harmless(&refusal.position.to_string()).to_string()),
+            inner: subject.all().skip(1).filter(is_inner).count(),
             shares: shares
                 .into_iter()
                 .map(|share| (share.cause, share.percent))
@@ -150,7 +163,8 @@ impl Serialize for Row {
         let cells = (
             times.0, times.1, self.timing, &self.name, &self.service, self.is_etcd,
             self.is_long_running, &self.client, &self.resource, &self.object, &self.target,
-            &self.keys, &self.error, &self.line, self.stall, &self.shares,
+            &self.keys, &self.error, &self.line, &self.shares,
+            (self.stall, self.inner, self.status, &self.refusal),
         );
         cells.serialize(serializer)
     }

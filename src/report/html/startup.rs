@@ -1,9 +1,8 @@
 //! A start-up laid out as bars, so that it needs no script: its critical path, and a lane for
 //! each node.
 
-use super::citation::{Citation, Citations};
-use super::startup_marks::{Ids, look, milestone_words};
-use super::waterfall::{Bar, Scale};
+use super::chart::{Lane, Row, Scale};
+use super::marks::{Mark, Marks, epoch_ms};
 use super::words;
 use crate::report::startup::outcomes;
 use crate::summary::proto::{Cluster, Milestone, Node, Stage, Summary, Work};
@@ -16,6 +15,10 @@ pub(super) const NODES: usize = 1000;
 const WORK_ROWS: usize = 60;
 /// A stage that takes this much of the whole stands out.
 const NOTABLE: f64 = 0.1;
+/// A node that does nothing for this much of the whole gets a row for that time.
+const IDLE: f64 = 0.05;
+/// The stage in which kubelets are held back until they are joined. It blames no one node.
+const JOINING: &str = "wait to be joined";
 
 pub(super) struct Startup {
     pub began: String,
@@ -30,46 +33,21 @@ pub(super) struct Startup {
     pub others: Option<String>,
 }
 
-/// A stage, some work or a milestone.
-pub(super) struct Row {
-    pub name: String,
-    pub remark: String,
-    pub line: Citation,
-    /// The mark that it opens, if it has its own.
-    pub mark: Option<String>,
-    /// Classes of the style sheet.
-    pub look: String,
-    pub bar: Bar,
-}
-
-pub(super) struct Lane {
-    pub name: String,
-    pub outcome: String,
-    pub error: String,
-    /// Its `took` is from the start of the whole.
-    pub bar: Bar,
-    /// Each with its classes and its tooltip.
-    pub pieces: Vec<(Bar, String, String)>,
-    pub rows: Vec<Row>,
-    pub omission: Option<String>,
-    pub is_open: bool,
-}
-
-pub(super) fn startups(summary: &Summary, citations: &mut Citations<'_>) -> Vec<Startup> {
-    let ids = &mut Ids::default();
+pub(super) fn startups(summary: &Summary, marks: &mut Marks<'_>) -> Vec<Startup> {
     let told = summary.shown_startups(STARTUPS).into_iter();
-    told.map(|one| Startup::new(one, ids, citations)).collect()
+    told.map(|one| Startup::new(one, summary, marks)).collect()
 }
 
 impl Startup {
-    fn new(startup: &Cluster, ids: &mut Ids, citations: &mut Citations<'_>) -> Startup {
+    fn new(startup: &Cluster, summary: &Summary, marks: &mut Marks<'_>) -> Startup {
         let mut drawing = Drawing {
+            summary,
             startup,
-            scale: Scale::new(&startup.start, startup.duration_ms),
-            citations,
+            scale: Scale::new(epoch_ms(&startup.start), startup.duration_ms),
+            marks,
         };
         let path = startup.critical_path.iter();
-        let mut stages: Vec<Row> = path.map(|stage| drawing.stage(stage, ids)).collect();
+        let mut stages: Vec<Row> = path.map(|stage| drawing.stage(stage)).collect();
         // A node is named where the path moves to it.
         let mut last_node = String::new();
         for row in &mut stages {
@@ -88,8 +66,8 @@ impl Startup {
             began: moment(&startup.start),
             outcome: startup.outcome.clone(),
             took: duration(startup.duration_ms),
-            ticks: scale.ticks(),
-            ready: startup.ready_ms.map(|ms| (scale.x(ms), duration(ms))),
+            ticks: scale.ticks(marks.origin),
+            ready: (startup.ready_ms).map(|ms| (scale.x(scale.start + ms), duration(ms))),
             stages,
             nodes: nodes_drawn,
             others: others.map(|others| {
@@ -106,30 +84,37 @@ impl Startup {
 }
 
 struct Drawing<'a, 'b> {
+    summary: &'a Summary,
     startup: &'a Cluster,
-    scale: Scale<'a>,
-    citations: &'a mut Citations<'b>,
+    scale: Scale,
+    marks: &'a mut Marks<'b>,
 }
 
 impl Drawing<'_, '_> {
-    fn offset(&self, time: &str) -> f64 {
-        between(&self.startup.start, time)
-    }
-
-    fn stage(&mut self, stage: &Stage, ids: &mut Ids) -> Row {
-        let line = self.citations.cite(&stage.line);
+    fn stage(&mut self, stage: &Stage) -> Row {
         let is_notable = stage.duration_ms >= NOTABLE * self.startup.duration_ms;
         let weight = if is_notable { "longest" } else { "" };
-        let has_place = self.startup.has_several_nodes() && !stage.node.is_empty();
-        let place = has_place.then(|| format!("on {}", stage.node));
-        Row {
+        let look = match (stage.explained, stage.error.is_empty()) {
+            (false, _) => "unlogged",
+            (true, true) => "",
+            (true, false) => failure(&self.startup.outcome),
+        };
+        let place = (!stage.node.is_empty()).then(|| words::name(&format!("on {}", stage.node)));
+        let place = place.unwrap_or_default();
+        let mark = self.marks.add(Mark {
+            kind: "stage",
+            lane: "Critical path",
             name: words::name(&stage.name),
-            remark: words::name(&place.unwrap_or_default()),
-            mark: Some(ids.next("stage", &line.line)),
-            line,
-            look: format!("{weight} {}", look::of_stage(stage, self.startup)),
-            bar: self.scale.bar(self.offset(&stage.start), stage.duration_ms),
-        }
+            start: Some(epoch_ms(&stage.start)),
+            length: stage.duration_ms,
+            look: format!("stage {weight} {look}"),
+            line: stage.line.clone(),
+            remark: words::value(format!("{} {place}", stage.subject).trim()),
+            error: words::value(&stage.error),
+            ..Mark::default()
+        });
+        let place = self.startup.has_several_nodes().then_some(place);
+        self.scale.row(mark, place.unwrap_or_default())
     }
 
     fn lane(&mut self, node: &Node, opens: bool) -> Lane {
@@ -137,75 +122,178 @@ impl Drawing<'_, '_> {
             (&a.name, &a.pod, &a.subject) == (&b.name, &b.pod, &b.subject)
                 && (a.outcome.as_str(), b.outcome.as_str()) == ("failed", "failed")
         };
-        let works: Vec<&[Work]> = node.work.chunk_by(is_retry).collect();
-        let (mut work_rows, mut rows, mut pieces) = (Vec::new(), Vec::new(), Vec::new());
-        for attempts in works.iter().take(WORK_ROWS) {
-            let row = self.work(attempts, node);
-            let tooltip = format!("{} {}, {}", row.name, row.remark, row.bar.took);
-            pieces.push((row.bar.clone(), format!("phase {}", row.look), tooltip));
-            work_rows.push(row);
-        }
-        for milestone in &node.milestones {
-            let (bar, name) = (self.moment(milestone), milestone_words(&milestone.name));
-            let look = format!("milestone {}", milestone.name);
-            pieces.push((bar.clone(), look.clone(), format!("{name} {}", bar.took)));
-            rows.extend(opens.then(|| Row {
-                name: name.to_owned(),
-                remark: String::new(),
-                line: self.citations.cite(&milestone.line),
-                mark: None,
-                look,
-                bar,
-            }));
-        }
+        let head = self.head(node);
         // A milestone comes before the work that starts at it.
-        rows.extend(work_rows);
+        let milestones = node.milestones.iter();
+        let mut rows = Vec::from_iter(milestones.map(|one| self.milestone(one, node, opens)));
+        let works: Vec<&[Work]> = node.work.chunk_by(is_retry).collect();
+        let mut reached = None;
+        for attempts in works.iter().take(WORK_ROWS) {
+            let (first, last) = (&attempts[0], &attempts[attempts.len() - 1]);
+            rows.extend(reached.and_then(|reached| self.idle(reached, first, node)));
+            rows.push(self.work(attempts, node));
+            let end = epoch_ms(&last.start) + last.duration_ms;
+            reached = Some(end.max(reached.unwrap_or(end)));
+        }
         rows.sort_by(|a, b| a.bar.x.total_cmp(&b.bar.x));
-        let (start, end) = (self.offset(&node.start), self.startup.end_of(node));
         let omitted = works.iter().skip(WORK_ROWS).map(|attempts| attempts.len());
         let omitted = omitted.sum::<usize>() as u64;
         Lane {
-            name: words::name(&node.name),
+            head,
             outcome: node.outcome.clone(),
             error: words::value(&node.error),
-            bar: Bar {
-                took: format!("+{}", duration(end)),
-                ..self.scale.bar(start, node.duration_ms)
-            },
-            pieces,
             rows,
+            is_flat: !opens,
             is_open: false,
             omission: (omitted > 0).then(|| format!("{}, not drawn", count(omitted, "later step"))),
         }
     }
 
+    /// A node has one figure everywhere: when it was Ready, or when its last failure ended.
+    fn head(&mut self, node: &Node) -> Row {
+        let (start, end) = (
+            epoch_ms(&node.start),
+            self.scale.start + self.startup.end_of(node),
+        );
+        let milestones = node.milestones.iter().map(|one| {
+            let when = self.marks.when(epoch_ms(&one.time));
+            format!("{} {when}", milestone_words(&one.name))
+        });
+        let failure = node.work.iter().rfind(|work| work.outcome == "failed");
+        let ready = node.milestones.iter().find(|one| one.name == "node_ready");
+        let line = (failure.filter(|_| node.outcome == "failed"))
+            .map(|work| &work.line)
+            .or(ready.or(node.milestones.last()).map(|one| &one.line))
+            .or(node.work.last().map(|last| &last.line));
+        let name = words::name(&node.name);
+        let mark = Mark {
+            kind: "node",
+            id: name.clone(),
+            lane: "Nodes",
+            name: words::with_outcome(&name, &node.outcome),
+            start: Some(start),
+            length: (end - start).max(0.0),
+            figure: Some(if node.outcome == "unknown" {
+                String::new()
+            } else {
+                self.marks.when(end)
+            }),
+            look: format!("boot {}", node.outcome),
+            line: line.cloned().unwrap_or_default(),
+            remark: milestones.collect::<Vec<_>>().join(" · "),
+            error: words::value(&node.error),
+            ..Mark::default()
+        };
+        let row = self.scale.row(self.marks.add(mark), String::new());
+        Row { name, ..row }
+    }
+
+    fn milestone(&mut self, milestone: &Milestone, node: &Node, opens: bool) -> Row {
+        let time = epoch_ms(&milestone.time);
+        let mark = Mark {
+            kind: "milestone",
+            name: milestone_words(&milestone.name).to_owned(),
+            start: Some(time),
+            figure: Some(self.marks.when(time)),
+            look: format!("milestone {}", milestone.name),
+            line: milestone.line.clone(),
+            remark: words::name(&format!("on {}", node.name)),
+            ..Mark::default()
+        };
+        let mark = if opens { self.marks.add(mark) } else { &mark };
+        self.scale.row(mark, String::new())
+    }
+
     /// A crash loop is one row, from its first attempt to its last.
     fn work(&mut self, attempts: &[Work], node: &Node) -> Row {
         let (first, last) = (&attempts[0], &attempts[attempts.len() - 1]);
-        let start = self.offset(&first.start);
-        let length = self.offset(&last.start) + last.duration_ms - start;
-        let pod = last.pod.rsplit('/').next().unwrap_or_default();
+        let start = epoch_ms(&first.start);
         let name = match (attempts.len(), last.outcome.as_str()) {
             (1, "failed") => format!("{}: failed", last.name),
             (1, "unknown") => format!("{}: end not seen", last.name),
             (1, _) => last.name.clone(),
             _ => format!("{}: failed repeatedly", last.name),
         };
-        Row {
+        let look = match last.outcome.as_str() {
+            "failed" => failure(&node.outcome),
+            _ if last.pod.is_empty() => "",
+            _ => "pod",
+        };
+        let remark = format!("{} {} on {}", last.pod, last.subject, node.name);
+        let mark = self.marks.add(Mark {
+            kind: "step",
             name: words::name(&name),
-            remark: words::name(if pod.is_empty() { &last.subject } else { pod }),
-            line: self.citations.cite(&last.line),
-            mark: None,
-            look: format!("{} {}", look::of_work(last, node), last.timing),
-            bar: self.scale.bar(start, length),
-        }
+            start: Some(start),
+            length: between(&first.start, &last.start) + last.duration_ms,
+            look: format!("{look} {}", last.timing),
+            line: last.line.clone(),
+            remark: words::value(remark.trim_start()),
+            error: words::value(&last.error),
+            ..Mark::default()
+        });
+        // Each start of a container that then crashes ends well.
+        let mut pods = self.summary.pods.iter();
+        let has_failed = pods.any(|pod| pod.outcome == "failed" && pod.full_name() == last.pod);
+        let remark = match last.pod.rsplit('/').next().unwrap_or_default() {
+            "" => last.subject.clone(),
+            pod if has_failed => format!("{pod}, which failed"),
+            pod => pod.to_owned(),
+        };
+        self.scale.row(mark, words::name(&remark))
     }
 
-    fn moment(&self, milestone: &Milestone) -> Bar {
-        let offset = self.offset(&milestone.time);
-        Bar {
-            took: format!("+{}", duration(offset)),
-            ..self.scale.bar(offset, 0.0)
+    /// The time from `start` to a node's next work. Only the critical path can say what it waited for.
+    fn idle(&mut self, start: f64, next: &Work, node: &Node) -> Option<Row> {
+        let end = epoch_ms(&next.start);
+        if end - start < IDLE * self.scale.length {
+            return None;
         }
+        let mut milestones = node.milestones.iter();
+        let is_unstarted =
+            milestones.any(|one| one.name == "kubelet_started" && epoch_ms(&one.time) >= end);
+        let wait = self.startup.critical_path.iter().find(|stage| {
+            let (from, length) = (epoch_ms(&stage.start), stage.duration_ms);
+            let shared = end.min(from + length) - start.max(from);
+            match stage.name.as_str() {
+                JOINING => is_unstarted && 2.0 * shared > length,
+                name => {
+                    name.starts_with("wait ")
+                        && stage.node == node.name
+                        && 2.0 * shared > end - start
+                }
+            }
+        });
+        let mark = self.marks.add(Mark {
+            kind: "step",
+            name: words::name(wait.map_or("not logged", |stage| &stage.name)),
+            start: Some(start),
+            length: end - start,
+            look: wait.map_or("unlogged", |_| "inferred").to_owned(),
+            line: next.line.clone(),
+            remark: words::value(&format!("on {}, until its {}", node.name, next.name)),
+            ..Mark::default()
+        });
+        Some(self.scale.row(mark, String::new()))
+    }
+}
+
+/// A failure that was overcome is not red.
+fn failure(outcome_of_whole: &str) -> &'static str {
+    match outcome_of_whole {
+        "ready" => "retried",
+        _ => "failed",
+    }
+}
+
+fn milestone_words(name: &str) -> &str {
+    match name {
+        "runtime_ready" => "runtime ready",
+        "kubelet_started" => "kubelet started",
+        "etcd_container_started" => "etcd's container started",
+        "apiserver_container_started" => "apiserver's container started",
+        "node_registered" => "node registered",
+        "node_ready" => "node Ready",
+        "dns_started" => "DNS started",
+        other => other,
     }
 }

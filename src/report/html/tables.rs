@@ -1,23 +1,26 @@
 //! The tables as they are without the script, which counts some of them again for what is in view.
 
-use super::citation::{Citation, Citations};
-use super::timeline::epoch_ms;
-use super::{Requests, words};
+use super::citation::Citation;
+use super::marks::{HOUR_MS, Mark, Marks, clock};
+use super::timeline::MARKS;
+use super::words;
 use crate::summary::proto::{Count, Share, Summary, Traffic};
-use crate::summary::units::{between, duration, milliseconds, moment, rfc3339};
+use crate::summary::units::{between, duration};
 
-pub(super) const STALL_ROWS: usize = 20;
-pub(super) const EVENT_ROWS: usize = 200;
+const STALL_ROWS: usize = 20;
+const EVENT_ROWS: usize = 200;
 
 pub(super) struct Tables {
+    /// What they count: `the whole log`, or what a filter kept of it.
+    pub whole: &'static str,
     pub rankings: Vec<Ranking>,
     pub shares: Vec<(&'static str, f64)>,
     /// Requests of any speed, by client and by resource: a title, and each name with its cells.
     pub load: Vec<(&'static str, Vec<LoadRow>)>,
     /// The longest, longest first.
-    pub stalls: Vec<Moment>,
+    pub stalls: Moments,
     /// Incidents and milestones, by time.
-    pub events: Vec<Moment>,
+    pub events: Moments,
 }
 
 type LoadRow = (String, [String; Traffic::HEADINGS.len()]);
@@ -35,55 +38,69 @@ pub(super) struct Layer {
     pub slowest: String,
 }
 
+pub(super) struct Moments {
+    /// Which of how many are listed.
+    pub scope: String,
+    pub rows: Vec<Moment>,
+}
+
 /// A row that the timeline can zoom to.
 pub(super) struct Moment {
-    /// With its line, this names its mark on the timeline.
-    pub kind: &'static str,
-    pub start: f64,
+    /// That of its mark.
+    pub id: String,
     pub when: String,
     pub took: String,
     pub what: String,
     pub error: String,
+    pub look: String,
     pub citation: Citation,
 }
 
 impl Tables {
-    pub fn new(summary: &Summary, requests: &Requests, citations: &mut Citations<'_>) -> Tables {
-        let is_long_log = between(&summary.start, &summary.end) > 3_600_000.0;
-        let mut row = |kind, start: &str, length: f64, what, error: &str, line: &str| Moment {
-            kind,
-            start: epoch_ms(start),
-            when: if is_long_log {
-                moment(start)
-            } else {
-                format!("+{}", duration(between(&summary.start, start)))
+    pub fn new(summary: &Summary, marks: &Marks<'_>) -> Tables {
+        let is_long_log = between(&summary.start, &summary.end) > HOUR_MS;
+        let whole = (summary.filter.as_ref()).map_or("the whole log", |_| "all that was kept");
+        let row = |mark: &&Mark| Moment {
+            id: mark.id.clone(),
+            when: match mark.start.unwrap_or_default() {
+                start if is_long_log => clock(start, "%F %T UTC"),
+                start => marks.when(start),
             },
-            took: if length > 0.0 {
-                duration(length)
+            took: if mark.length > 0.0 {
+                duration(mark.length)
             } else {
                 String::new()
             },
-            what,
-            error: words::value(error),
-            citation: citations.cite(line),
+            what: mark.stall.map_or(&mark.name, |_| &mark.remark).clone(),
+            error: mark.error.clone(),
+            look: mark.look.clone(),
+            citation: Citation::new(mark.line.clone()),
         };
-        let stalls = requests.stalls.iter().take(STALL_ROWS).map(|stall| {
-            let (start, length) = (rfc3339(stall.start), milliseconds(stall.length));
-            let caught = stall.caught.clone();
-            row("stall", &start, length, caught, "", &stall.line)
+        let moments = |listed: &[&Mark], all: u64| Moments {
+            scope: match listed.len() as u64 {
+                some if some < all => format!("{some} of {all} in {whole}"),
+                _ => format!("in {whole}"),
+            },
+            rows: listed.iter().map(row).collect(),
+        };
+        let drawn = |kind| {
+            (marks.all.iter()).filter(move |mark| mark.kind == kind && !mark.lane.is_empty())
+        };
+        let totals = summary.totals.unwrap_or_default();
+        let stalls = moments(
+            &Vec::from_iter(drawn("stall").take(STALL_ROWS)),
+            totals.stalls,
+        );
+        let mut events = Vec::from_iter(drawn("event").chain(drawn("milestone")));
+        let unlisted = totals.incidents - summary.incidents.len() as u64;
+        let all = events.len() as u64 + unlisted + summary.milestones().skip(MARKS).count() as u64;
+        events.truncate(EVENT_ROWS);
+        events.sort_by(|a, b| {
+            a.start
+                .unwrap_or_default()
+                .total_cmp(&b.start.unwrap_or_default())
         });
-        let stalls = stalls.collect();
-        let mut events = Vec::new();
-        for event in summary.distinct_incidents().take(EVENT_ROWS) {
-            let (name, took) = (words::name(&event.name), event.duration_ms);
-            let (start, error) = (&event.start, &event.error);
-            events.push(row("event", start, took, name, error, &event.line));
-        }
-        for mark in summary.milestones().take(EVENT_ROWS - events.len()) {
-            let name = words::name(&mark.name);
-            events.push(row("milestone", &mark.time, 0.0, name, "", &mark.line));
-        }
-        events.sort_by(|a, b| a.start.total_cmp(&b.start));
+        let events = moments(&events, all);
         let rankings = [
             ranking("Client", "client", &summary.clients),
             ranking("Resource", "resource", &summary.resources),
@@ -94,6 +111,7 @@ impl Tables {
             .flat_map(|load| [("Client", &load.clients), ("Resource", &load.resources)]);
         let load_row = |row: &Traffic| (words::name(&row.name), row.cells());
         Tables {
+            whole,
             load: load
                 .map(|(title, rows)| (title, rows.iter().map(load_row).collect()))
                 .collect(),

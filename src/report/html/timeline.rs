@@ -1,17 +1,19 @@
 //! The data from which the script draws the timeline. Times are milliseconds since the epoch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::citation::Citations;
+use super::marks::{Mark, Marks, epoch_ms};
 use super::request::Request;
 use super::stall::Stall;
-use super::{Requests, row, startup_marks, words};
+use super::{Requests, row, words};
+use crate::model::excerpt::Excerpt;
 use crate::model::finding::IncidentKind;
 use crate::model::harmless::Harmless;
+use crate::summary::health::HEALTHY;
 use crate::summary::proto::{Boot, Filter, Incident, Milestone, Summary};
-use crate::summary::units::{instant, milliseconds};
+use crate::summary::units::milliseconds;
 
 /// Boots, and again milestones.
 pub(super) const MARKS: usize = 300;
@@ -20,6 +22,7 @@ pub(super) const MARKS: usize = 300;
 pub(super) struct Timeline {
     start: f64,
     end: f64,
+    origin: f64,
     /// That of the command line.
     filter: Option<Filter>,
     /// To be left off the lines of operations.
@@ -34,65 +37,53 @@ pub(super) struct Timeline {
     /// What time can go to, in words.
     causes: BTreeMap<&'static str, &'static str>,
     /// The text of cited lines.
-    pub quotes: BTreeMap<String, String>,
+    quotes: BTreeMap<String, String>,
 }
 
-/// Anything on the timeline but an operation. The script draws it in its lane, finds it by its
-/// words, and opens it by `kind:line` in the address, whatever its kind.
-#[derive(Default, Serialize)]
-pub(super) struct Mark {
-    pub kind: &'static str,
-    /// In place of `kind:line`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    pub lane: String,
-    pub name: String,
-    pub start: f64,
-    pub length: f64,
-    /// Classes of the style sheet.
-    pub look: String,
-    pub line: String,
-    pub remark: String,
-    pub error: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stall: Option<u64>,
+/// Adds what no chart has added.
+pub(super) fn add_marks(summary: &Summary, requests: &Requests, marks: &mut Marks<'_>) {
+    let boots = summary.boots().take(MARKS).map(boot);
+    let events = (summary.distinct_incidents()).map(|one| event(one, summary.health == HEALTHY));
+    let milestones = summary
+        .milestones()
+        .take(MARKS)
+        .chain(&summary.milestones)
+        .map(milestone);
+    let stalls = requests.stalls.iter().map(stall);
+    for mark in boots.chain(events).chain(milestones).chain(stalls) {
+        marks.add(mark);
+    }
 }
 
 impl Timeline {
-    pub fn new(summary: &Summary, requests: Requests, citations: &mut Citations<'_>) -> Timeline {
-        let boots = summary.boots().take(MARKS).map(boot);
-        let events = summary.distinct_incidents().map(event);
-        let milestones = summary.milestones().take(MARKS).map(milestone);
-        let mut marks: Vec<Mark> = boots.chain(events).chain(milestones).collect();
-        for mark in &mut marks {
-            mark.line = citations.cite(&mark.line).line;
-        }
-        marks.extend(startup_marks::marks(summary, citations));
-        let stalls = requests.stalls.iter();
-        marks.extend(stalls.map(|one| stall(one, citations)));
-        let mut whole = requests.whole.into_vec();
-        for line in whole.iter_mut().filter_map(|one| one.refusal.as_mut()) {
-            *line = citations.cite(line).line;
+    /// `quote` finds the text of the lines that the page cites.
+    pub fn new(
+        summary: &Summary,
+        requests: Requests,
+        marks: Marks<'_>,
+        quote: impl FnOnce(&BTreeSet<String>) -> Vec<Excerpt>,
+    ) -> Timeline {
+        let mut citations = marks.citations;
+        let whole = requests.whole.into_vec();
+        for line in whole.iter().filter_map(|one| one.row.refusal.as_ref()) {
+            citations.cite(line);
         }
         let width = requests.left_out.width;
         let bucket = |(index, count)| (milliseconds(index * width), milliseconds(width), count);
         Timeline {
             start: epoch_ms(&summary.start),
             end: epoch_ms(&summary.end),
+            origin: marks.origin,
             filter: summary.filter.clone(),
             folder: Harmless(citations.folder).to_string(),
-            marks,
+            marks: marks.all,
             requests: whole,
             rows: row::pack(&requests.rows.into_vec()),
             left_out: requests.left_out.counts.into_iter().map(bucket).collect(),
             causes: words::CAUSES.into(),
-            quotes: BTreeMap::new(),
+            quotes: citations.quotes(quote),
         }
     }
-}
-
-pub(super) fn epoch_ms(time: &str) -> f64 {
-    milliseconds(instant(time))
 }
 
 fn is_of_etcd(incident: &Incident) -> bool {
@@ -113,13 +104,9 @@ fn boot(boot: &Boot) -> Mark {
     let name = words::name(format!("{} {}", boot.component, boot.instance).trim_end());
     Mark {
         kind: "boot",
-        lane: "Boots".to_owned(),
-        name: match boot.outcome.as_str() {
-            "ready" => name,
-            "unknown" => format!("{name}: not seen ready"),
-            outcome => format!("{name}: {outcome}"),
-        },
-        start: epoch_ms(&boot.start),
+        lane: "Boots",
+        name: words::with_outcome(&name, &boot.outcome),
+        start: Some(epoch_ms(&boot.start)),
         length: boot.duration_ms,
         look: format!("boot {} {}", boot.outcome, boot.timing),
         line: boot.last_line.clone(),
@@ -134,41 +121,44 @@ fn boot(boot: &Boot) -> Mark {
     }
 }
 
-fn stall(stall: &Stall, citations: &Citations<'_>) -> Mark {
+fn stall(stall: &Stall) -> Mark {
     Mark {
         kind: "stall",
-        lane: "Stalls".to_owned(),
+        lane: "Stalls",
         name: "stall".to_owned(),
-        start: milliseconds(stall.start),
+        start: Some(milliseconds(stall.start)),
         length: milliseconds(stall.length),
         look: "stall inferred".to_owned(),
-        line: citations.key(&stall.line),
+        line: stall.line.clone(),
         remark: stall.caught.clone(),
         stall: Some(stall.number),
         ..Mark::default()
     }
 }
 
-fn event(incident: &Incident) -> Mark {
+/// In a healthy cluster its error did no harm, and so is not red.
+fn event(incident: &Incident, is_healthy: bool) -> Mark {
     let lane = if is_of_etcd(incident) {
         "etcd events"
     } else {
         "Events"
     };
-    let state = if incident.error.is_empty() {
+    let state = if incident.error.is_empty() || is_healthy {
         ""
     } else {
         "failed"
     };
     Mark {
         kind: "event",
-        lane: lane.to_owned(),
+        lane,
         name: words::name(&incident.name),
-        start: epoch_ms(&incident.start),
+        start: Some(epoch_ms(&incident.start)),
         length: incident.duration_ms,
         look: format!("event {state} {}", incident.timing),
         line: incident.line.clone(),
         error: words::value(&incident.error),
+        callers: (incident.kind == IncidentKind::Webhook.name())
+            .then(|| words::name(&incident.name.replace(' ', ":"))),
         ..Mark::default()
     }
 }
@@ -176,9 +166,9 @@ fn event(incident: &Incident) -> Mark {
 fn milestone(milestone: &Milestone) -> Mark {
     Mark {
         kind: "milestone",
-        lane: "Milestones".to_owned(),
+        lane: "Milestones",
         name: words::name(&milestone.name),
-        start: epoch_ms(&milestone.time),
+        start: Some(epoch_ms(&milestone.time)),
         look: "milestone".to_owned(),
         line: milestone.line.clone(),
         ..Mark::default()

@@ -1,17 +1,17 @@
-//! A bootstrap laid out as bars, in percent of its width, so that it needs no script.
+//! A bootstrap laid out as bars, so that it needs no script.
 
-use super::citation::{Citation, Citations};
+use super::chart::{Bar, Row, Scale};
+use super::citation::Citation;
+use super::marks::{Mark, Marks, epoch_ms};
 use super::words;
 use crate::rules::APISERVER;
 use crate::summary::proto::{Boot, Bootstrap, Summary};
-use crate::summary::units::{between, duration, moment};
+use crate::summary::units::{duration, moment};
 
 /// Over all the waterfalls of one cluster.
 const WATERFALLS: usize = 8;
 const BOOTS: usize = 80;
 const STALLS: usize = 40;
-/// So that a short span can be seen.
-const LEAST_WIDTH: f64 = 0.25;
 
 pub(super) struct Waterfall {
     pub title: String,
@@ -21,13 +21,6 @@ pub(super) struct Waterfall {
     pub ready: Option<(f64, String)>,
     pub stalls: Vec<Bar>,
     pub boots: Vec<BootRow>,
-}
-
-#[derive(Clone)]
-pub(super) struct Bar {
-    pub x: f64,
-    pub width: f64,
-    pub took: String,
 }
 
 pub(super) struct BootRow {
@@ -44,19 +37,11 @@ pub(super) struct BootRow {
     /// Whether its phases show from the start.
     pub is_open: bool,
     pub bar: Bar,
-    pub phases: Vec<PhaseRow>,
-}
-
-pub(super) struct PhaseRow {
-    pub name: String,
-    pub line: Citation,
-    /// Classes of the style sheet.
-    pub look: String,
-    pub bar: Bar,
+    pub phases: Vec<Row>,
 }
 
 /// As many as fit, failures first.
-pub(super) fn waterfalls(summary: &Summary, citations: &mut Citations<'_>) -> Vec<Waterfall> {
+pub(super) fn waterfalls(summary: &Summary, marks: &mut Marks<'_>) -> Vec<Waterfall> {
     let mut boots = 0;
     let chosen = summary.shown_bootstraps(WATERFALLS).into_iter();
     chosen
@@ -65,76 +50,26 @@ pub(super) fn waterfalls(summary: &Summary, citations: &mut Citations<'_>) -> Ve
             boots += bootstrap.boots.len();
             has_room
         })
-        .map(|bootstrap| Waterfall::new(bootstrap, summary, citations))
+        .map(|bootstrap| Waterfall::new(bootstrap, summary, marks))
         .collect()
 }
 
-/// The stretch of time that a waterfall spans.
-pub(super) struct Scale<'a> {
-    start: &'a str,
-    length: f64,
-}
-
-impl<'a> Scale<'a> {
-    pub fn new(start: &'a str, length: f64) -> Scale<'a> {
-        let length = length.max(6.0);
-        Scale { start, length }
-    }
-
-    pub fn x(&self, offset: f64) -> f64 {
-        (100.0 * offset / self.length).clamp(0.0, 100.0)
-    }
-
-    pub fn bar(&self, offset: f64, length: f64) -> Bar {
-        let x = self.x(offset).min(100.0 - LEAST_WIDTH);
-        Bar {
-            x,
-            width: (self.x(offset + length) - x).max(LEAST_WIDTH),
-            took: duration(length),
-        }
-    }
-
-    /// Three to six round times, none so far right that its label would be cut.
-    pub fn ticks(&self) -> Vec<(f64, String)> {
-        let least = self.length / 6.0;
-        let power = 10_f64.powf(least.log10().floor());
-        let steps = [1.0, 2.0, 5.0].map(|factor| factor * power);
-        let step = steps
-            .into_iter()
-            .find(|step| *step >= least)
-            .unwrap_or(10.0 * power);
-        let label = |time: f64| {
-            if step < 500.0 {
-                format!("{time} ms")
-            } else {
-                format!("{} s", time / 1e3)
-            }
-        };
-        let times = (0..7).map(|index| f64::from(index) * step);
-        times
-            .filter(|time| self.x(*time) < 90.0)
-            .map(|time| (self.x(time), label(time)))
-            .collect()
-    }
-}
-
 impl Waterfall {
-    fn new(bootstrap: &Bootstrap, summary: &Summary, citations: &mut Citations<'_>) -> Waterfall {
-        let scale = Scale::new(&bootstrap.start, bootstrap.duration_ms);
+    fn new(bootstrap: &Bootstrap, summary: &Summary, marks: &mut Marks<'_>) -> Waterfall {
+        let scale = Scale::new(epoch_ms(&bootstrap.start), bootstrap.duration_ms);
         let boots = &bootstrap.boots;
         let first_server = boots
             .iter()
             .find(|boot| boot.is_server() && !boot.lacks_start);
-        let ready = first_server.zip(bootstrap.ready_ms).map(|(first, ready)| {
-            (
-                scale.x(between(scale.start, &first.start) + ready),
-                duration(ready),
-            )
-        });
+        let ready = first_server
+            .zip(bootstrap.ready_ms)
+            .map(|(first, ready)| (scale.x(epoch_ms(&first.start) + ready), duration(ready)));
         let stalls = summary
             .known_stalls()
-            .map(|stall| (between(scale.start, &stall.start), stall.duration_ms))
-            .filter(|(offset, length)| *offset < scale.length && offset + length > 0.0);
+            .map(|stall| (epoch_ms(&stall.start), stall.duration_ms))
+            .filter(|(start, length)| {
+                *start < scale.start + scale.length && start + length > scale.start
+            });
         // The story is in the last apiserver's phases, and in those of the last boot that failed.
         let telling = [
             boots
@@ -143,19 +78,19 @@ impl Waterfall {
                 .or(boots.len().checked_sub(1)),
             boots.iter().rposition(|boot| boot.outcome == "failed"),
         ];
-        let row =
-            |(index, boot)| BootRow::new(boot, &scale, telling.contains(&Some(index)), citations);
+        let ticks = scale.ticks(marks.origin);
+        let row = |(index, boot)| BootRow::new(boot, &scale, telling.contains(&Some(index)), marks);
         Waterfall {
             title: match summary.totals.unwrap_or_default().bootstraps {
                 ..=1 => "Bootstrap".to_owned(),
                 all => format!("Bootstrap {} of {all}", bootstrap.number),
             },
             began: moment(&bootstrap.start),
-            ticks: scale.ticks(),
+            ticks,
             ready,
             stalls: stalls
                 .take(STALLS)
-                .map(|(offset, length)| scale.bar(offset, length))
+                .map(|(start, length)| scale.bar(start, length))
                 .collect(),
             boots: boots.iter().enumerate().map(row).collect(),
         }
@@ -163,22 +98,17 @@ impl Waterfall {
 }
 
 impl BootRow {
-    fn new(
-        boot: &Boot,
-        scale: &Scale<'_>,
-        is_open: bool,
-        citations: &mut Citations<'_>,
-    ) -> BootRow {
-        let start = between(scale.start, &boot.start);
+    fn new(boot: &Boot, scale: &Scale, is_open: bool, marks: &mut Marks<'_>) -> BootRow {
+        let start = epoch_ms(&boot.start);
         let longest = boot
             .phases
             .iter()
             .map(|phase| phase.duration_ms)
             .fold(0.0, f64::max);
-        let mut offset = start;
+        let mut end = start;
         let phases = boot.phases.iter().enumerate().map(|(index, phase)| {
-            let bar = scale.bar(offset, phase.duration_ms);
-            offset += phase.duration_ms;
+            let start = end;
+            end += phase.duration_ms;
             let mut look = vec![if phase.duration_ms == longest {
                 "longest"
             } else {
@@ -187,12 +117,17 @@ impl BootRow {
             if index + 1 == boot.phases.len() {
                 look.extend([boot.outcome.as_str(), &boot.timing]);
             }
-            PhaseRow {
+            let mark = Mark {
+                kind: "phase",
                 name: phase.name.clone(),
-                line: citations.cite(&phase.line),
+                start: Some(start),
+                length: phase.duration_ms,
                 look: look.join(" "),
-                bar,
-            }
+                line: phase.line.clone(),
+                remark: words::name(format!("of {} {}", boot.component, boot.instance).trim_end()),
+                ..Mark::default()
+            };
+            scale.row(marks.add(mark), String::new())
         });
         let phases = phases.collect();
         BootRow {
@@ -204,7 +139,7 @@ impl BootRow {
             outcome: boot.outcome.clone(),
             timing: boot.timing.clone(),
             error: words::value(&boot.error),
-            line: citations.cite(&boot.last_line),
+            line: marks.citations.cite(&boot.last_line),
             is_open,
             bar: scale.bar(start, boot.duration_ms),
             phases,

@@ -28,6 +28,15 @@ pub(super) fn value(text: &str) -> String {
     shortened(text, VALUE_CHARACTERS)
 }
 
+/// `etcd cp-1: failed`, so that colour is not the only sign.
+pub(super) fn with_outcome(name: &str, outcome: &str) -> String {
+    match outcome {
+        "ready" | "running" => name.to_owned(),
+        "unknown" => format!("{name}: not seen ready"),
+        outcome => format!("{name}: {outcome}"),
+    }
+}
+
 /// Whole, and with its line ends and tabs.
 pub(super) fn lines(text: &str) -> String {
     let piece = |piece: &str| {

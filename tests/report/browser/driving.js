@@ -7,6 +7,8 @@ import { address, launch } from "./launch.js";
 
 export const PHONE = { viewport: { width: 360, height: 700 } };
 
+export const [GREEN, AMBER, RED] = ["rgb(26, 122, 60)", "rgb(154, 91, 0)", "rgb(198, 43, 50)"];
+
 const browser = await launch();
 after(() => browser.close());
 
@@ -28,6 +30,9 @@ async function tab(options) {
 
 let visits = 0;
 
+/** The script unpacks each cluster's rows after the page has loaded. */
+export const started = (page) => page.locator("article:last-of-type .tally:not(:empty)").waitFor({ state: "attached" });
+
 /** Pages of real logs are missing where those logs are. */
 export function onPage(title, name, { hash = "", ...options }, check) {
   test(title, { skip: !existsSync(new URL(address(name))) }, async () => {
@@ -35,6 +40,7 @@ export function onPage(title, name, { hash = "", ...options }, check) {
     try {
       // A query of its own makes the browser load the page afresh.
       await page.goto(`${address(name)}?${visits++}${hash}`);
+      if (options.javaScriptEnabled !== false) await started(page);
       await check(page, trouble);
     } finally {
       assert.deepEqual(trouble.splice(0), []);
@@ -43,6 +49,7 @@ export function onPage(title, name, { hash = "", ...options }, check) {
 }
 
 export const text = (page, selector) => page.locator(selector).first().innerText();
+export const type = (page, query) => page.locator(".search").first().fill(query);
 export const number = (page, selector) => page.locator(selector).count();
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
 export const style = (locator, ...names) =>

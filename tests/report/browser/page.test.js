@@ -1,18 +1,18 @@
 // Clicks through the parts of the report.
 
 import assert from "node:assert/strict";
-import { PHONE, number, onPage, press, rows, style, text } from "./driving.js";
+import { PHONE, isInSight, number, onPage, press, rows, started, style, text, type } from "./driving.js";
 
 onPage("the verdict and the waterfall need no script", "example", { javaScriptEnabled: false }, async (page) => {
   assert.equal(await text(page, "h1"), "Ready by 7.36 s, with 2 stalls");
-  assert.match(await text(page, ".sentences dd"), /^The API was ready by 7.36 s/);
+  assert.match(await text(page, ".verdict dd"), /^The API was ready by 7.36 s/);
   const box = (name) => page.locator(".row", { hasText: name }).locator("rect").boundingBox();
   const [boot, phase, next] = [await box("kube-apiserver"), await box("priority classes"), await box("RBAC")];
   assert.ok(Math.abs(phase.width / boot.width - 2.85 / 7.22) < 0.01);
   assert.ok(Math.abs(phase.x + phase.width - next.x) < 1);
-  assert.equal(await page.getByText("leader election").isVisible(), false);
+  assert.equal(await page.getByText("leader election", { exact: true }).isVisible(), false);
   await page.locator("summary", { hasText: "etcd" }).click();
-  assert.equal(await page.getByText("leader election").isVisible(), true);
+  assert.equal(await page.getByText("leader election", { exact: true }).isVisible(), true);
   assert.equal(await page.locator(".toolbar").isVisible(), false);
 });
 
@@ -90,7 +90,7 @@ onPage("the mouse zooms", "example", {}, async (page) => {
 onPage("the keyboard is enough", "example", {}, async (page) => {
   const tabTo = async (selector) => {
     for (let tabs = 0; (await number(page, `${selector}:focus`)) === 0; tabs++) {
-      assert.ok(tabs < 40, `${selector} is out of reach`);
+      assert.ok(tabs < 60, `${selector} is out of reach`);
       await page.keyboard.press("Tab");
     }
   };
@@ -131,7 +131,7 @@ for (const colorScheme of ["dark", "light"]) {
 }
 
 onPage("a crash loop shows each attempt and the last words", "crash", {}, async (page) => {
-  assert.equal(await text(page, ".last-words"), "no storage");
+  assert.equal(await text(page, ".last-words samp"), "no storage");
   assert.deepEqual([await number(page, "details.failed"), await number(page, ".lane .boot.failed")], [2, 2]);
   await page.locator(".lane .boot").last().click();
   assert.match(await text(page, ".range"), /^30.4 s/);
@@ -171,3 +171,36 @@ onPage("separate clusters do not affect each other", "separate", {}, async (page
   assert.deepEqual(tallies.map((tally) => tally.split(" op")[0]), ["1 of 1", "3 of 44"]);
 });
 
+for (const name of ["example", "disk-full", "errors", "kind-1.30-four-nodes", "kind-1.36-failed-cgroup-v1"]) {
+  onPage(`the chart of ${name} is on the first screen, under the answer`, name, {}, async (page) => {
+    for (const viewport of [PHONE.viewport, page.viewportSize()]) {
+      await page.setViewportSize(viewport);
+      await page.reload();
+      await started(page);
+      const tops = await page.evaluate(() => [".answer", ".chart .row", ".verdict"].map((part) => document.querySelector(part).getBoundingClientRect().top));
+      assert.ok(tops[0] < tops[1] && tops[1] < tops[2] && tops[1] + 16 < viewport.height, `${tops}`);
+    }
+  });
+}
+
+for (const name of ["audit", "slow-pods", "kind-1.30-four-nodes"]) {
+  onPage(`a phone cuts no name, title or column of ${name}`, name, PHONE, async (page) => {
+    await type(page, "kube-system");
+    const [checked, cut] = await page.evaluate(() => {
+      for (const lane of document.querySelectorAll("details")) lane.open = true;
+      const parts = [...document.querySelectorAll(".row .name, .row small, .list .name, .list .object, .load :is(td, th), .lane .title")];
+      const limit = (part) => (part.matches(".title") ? part.nextSibling.getBoundingClientRect().left : innerWidth);
+      const isCut = (part) => part.scrollWidth > part.clientWidth + 1 || part.getBoundingClientRect().right > limit(part);
+      return [parts.length, parts.filter(isCut).map((part) => part.textContent)];
+    });
+    assert.ok(checked > 100);
+    assert.deepEqual(cut, []);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  });
+}
+
+onPage("a tap on a bar gives the whole of a name that it has no room for", "slow-pods", PHONE, async (page) => {
+  await page.locator('.lane .bar[title^="kube-controller-manager-cp-1"]').click();
+  assert.equal(await text(page, ".chosen"), "kube-controller-manager-cp-1, 34.0 s");
+  assert.ok(await isInSight(page, ".chosen"));
+});

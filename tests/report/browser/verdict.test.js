@@ -2,9 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { PHONE, isInSight, number, onPage, rows, style, text, texts } from "./driving.js";
-
-const RED = "rgb(198, 43, 50)";
+import { AMBER, GREEN, PHONE, RED, isInSight, number, onPage, press, rows, style, text, texts } from "./driving.js";
 
 function logLine(citation) {
   const [file, line] = citation.split(":");
@@ -14,7 +12,7 @@ function logLine(citation) {
 for (const [size, options] of Object.entries({ desktop: {}, phone: PHONE })) {
   onPage(`every citation of the verdict opens its line in sight on a ${size}`, "example", options, async (page) => {
     const opened = [];
-    for (const cite of await page.locator(".sentences cite").all()) {
+    for (const cite of await page.locator(".verdict cite").all()) {
       await cite.locator("button").click();
       assert.equal(await text(page, ".detail mark"), logLine(await cite.innerText()));
       const parts = [".detail h3", ".detail mark", ...((await number(page, ".tree")) ? [".tree"] : [])];
@@ -24,13 +22,13 @@ for (const [size, options] of Object.entries({ desktop: {}, phone: PHONE })) {
       await page.waitForFunction((node) => node.getBoundingClientRect().top >= 0, await cite.elementHandle());
     }
     assert.equal(opened.length, 9);
-    assert.match(opened.join("\n"), /^kube-apiserver 192.*^Log line.*^GuaranteedUpdate etcd3.*^webhook widgets/ms);
+    assert.match(opened.join("\n"), /^Log line.*^GuaranteedUpdate etcd3.*^Create widgets/ms);
   });
 }
 
-onPage("a phase, an event and a milestone open their lines", "example", {}, async (page) => {
+onPage("an event and a milestone open their lines", "example", {}, async (page) => {
   assert.equal(await number(page, "[data-line]:not(:has(button))"), 0);
-  for (const cite of [page.locator("[open] .phase [data-line]").first(), ...(await page.locator(".moments cite").all()).slice(-3)]) {
+  for (const cite of (await page.locator(".moments cite").all()).slice(-3)) {
     await cite.locator("button").click();
     assert.equal(await text(page, ".detail mark"), logLine(await cite.getAttribute("data-line")));
   }
@@ -48,18 +46,17 @@ onPage("a request that a webhook refused looks failed", "example", {}, async (pa
 
 onPage("restarts that were never seen ready are not green", "boot-killed-1.29", {}, async (page) => {
   assert.equal(await text(page, "h1"), "Ready by 5.51 s, then 3 restarts not seen to be ready");
-  assert.equal(await style(page.locator("h1"), "color"), "rgb(154, 91, 0)");
+  assert.equal(await style(page.locator("h1"), "color"), AMBER);
   assert.deepEqual(await texts(page, "summary em"), Array(3).fill("not seen ready"));
 });
 
-onPage("the verdict leads with the wait that the card names", "boot-hook-fails-1.34", {}, async (page) => {
-  assert.match(await text(page, ".sentences dd"), /^The API was ready by 71.5 s. The longest phase was "[^"]*waiting for etcd\)": 59.8 s/);
-  assert.match(await text(page, ".figures div"), /Longest phase\s+59.8 s/);
+onPage("the verdict leads with the longest wait", "boot-hook-fails-1.34", {}, async (page) => {
+  assert.match(await text(page, ".verdict dd"), /^The API was ready by 71.5 s. The longest phase was "[^"]*waiting for etcd\)": 59.8 s/);
 });
 
 onPage("a phone names members and events, and shows an election once", "ha-1.29", PHONE, async (page) => {
   const members = (await texts(page, "summary .name")).filter((name) => name.startsWith("etcd"));
-  assert.deepEqual(members, ["etcd cp-1", "etcd cp-2", "etcd cp-3"]);
+  assert.deepEqual(members, [1, 2, 3].map((member) => `etcd cp-${member} 3.5.16`));
   const events = await texts(page, ".lane .event");
   assert.ok(events.length >= 4 && events.every((label) => /^(webhook|leader election)/.test(label)), `${events}`);
   assert.equal((await rows(page, ".moments")).filter((row) => row[2].startsWith("leader election")).length, 1);
@@ -79,4 +76,30 @@ onPage("the cause comes first, and one key opens its line", "example", {}, async
   assert.match(await text(page, ".cause"), /etcd waited for its disk.*slow-disk.*iostat -x/s);
   await page.keyboard.press("c");
   assert.equal(await text(page, ".detail mark"), logLine("etcd.log:152"));
+});
+
+const COLOURS = [
+  ["kubeadm", /^Started up in 66.6 s; 1 stall/, "healthy", GREEN],
+  ["calm", /^Ready by 7.22 s/, "healthy", GREEN],
+  ["example", /with 2 stalls/, "troubled", RED],
+  ["nothing", /^The filter kept nothing$/, "health unknown", AMBER],
+  ["nodes-half", /^Started up in .*1 of 2 nodes seen Ready$/, "health unknown", AMBER],
+];
+for (const [name, headline, health, colour] of COLOURS) {
+  onPage(`the colours of ${name} follow its health`, name, {}, async (page) => {
+    assert.match(await text(page, "h1"), headline);
+    assert.deepEqual([await text(page, ".health"), await style(page.locator("h1"), "color")], [health, colour]);
+    // The two logs have the same failed call to a webhook.
+    const events = await page.locator(".moments .error").evaluateAll((all) => all.map((error) => getComputedStyle(error).color));
+    assert.deepEqual(events.map((one) => one === RED), { calm: [false], example: [true] }[name] ?? []);
+    assert.equal(await number(page, ".lane .event.failed"), Number(name === "example"));
+  });
+}
+
+onPage("a webhook's citation opens the request that it refused", "example", {}, async (page) => {
+  await page.locator(".verdict dd", { hasText: "failed closed" }).getByRole("button").click();
+  assert.match(await text(page, ".detail"), /^Create widgets.*Failed: .*apiserver.log:254/s);
+  await page.locator(".moments tr", { hasText: "webhook widgets" }).locator("[data-mark]").click();
+  await press(page, "Find the 1 slow request known to have called this webhook");
+  assert.match(await text(page, ".detail h3"), /^Create widgets/);
 });

@@ -4,10 +4,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { address } from "./launch.js";
-import { PHONE, isInSight, number, onPage, press, rows, text, texts } from "./driving.js";
+import { PHONE, isInSight, number, onPage, press, rows, started, text, texts, type } from "./driving.js";
 
 const CLIENTS = '[data-field="client"]';
-const type = (page, query) => page.locator(".search").first().fill(query);
 const seen = async (page) => [
   ...(await texts(page, ".range, .chip, .tally, .detail h3, .detail .target")),
   await page.locator(".search").inputValue(),
@@ -61,12 +60,15 @@ onPage("the search finds a request by whatever is known of it", "example", {}, a
     "Trace[703223888]",
     " 703223888 ",
     "lab-client failed",
+    "Trace[703223888]:",
+    'Trace[703223888]: "Create" accept:application/json,audit-id:5eeb6e54',
+    "audit-id:5eeb6e54-adc0-4e1e-a6f2-587a8732a664,",
   ];
   for (const query of queries) {
     await type(page, query);
     assert.match((await texts(page, ".list li, .detail h3")).join("|"), /^[^|]*Create widgets[^|]*\|Create widgets/, query);
   }
-  await type(page, "kube-dns");
+  await type(page, "service kube-dns");
   assert.match(await text(page, ".detail"), /^Service kube-system\/kube-dns.*allocated clusterIPs/s);
 });
 
@@ -74,7 +76,8 @@ onPage("rows show their object, and an audit id finds one", "k1.29-a", {}, async
   await page.keyboard.press("/");
   await page.keyboard.type("lab-client");
   const objects = await texts(page, ".list .object");
-  assert.ok(objects.length === 93 && objects.every(Boolean) && new Set(objects).size > 30);
+  assert.match(await text(page, ".tally"), /^93 of/);
+  assert.ok( objects.every(Boolean) && new Set(objects).size > 30);
   const row = page.locator(".list button", { hasText: "Update leases" }).last();
   await row.click();
   const [object, target] = [await row.locator(".object").innerText(), await text(page, ".target")];
@@ -90,7 +93,7 @@ onPage("the tables and the verdict count the stall, or the time in view", "apise
   const sum = (counts) => counts.reduce((all, [, slow]) => all + slow, 0);
   const [whole, shares] = [await counted(), await rows(page, ".shares")];
   assert.deepEqual([whole[0], shares[0][0]], [["kube-controller-manager", 17], "storage calls"]);
-  assert.match(await text(page, ".sentences"), /caught 6 operations. It hit most: kubelet \(3\)/);
+  assert.match(await text(page, ".verdict"), /caught 6 operations. It hit most: kubelet \(3\)/);
   await press(page, "+14.5 s");
   assert.deepEqual([(await counted())[0], sum(await counted())], [["kubelet", 3], 6]);
   assert.match(await text(page, "aside .scope"), /^in the stall at \+14.5 s/i);
@@ -109,7 +112,7 @@ onPage("the selection follows the view, and an empty list says why", "example", 
   await press(page, "lab-client");
   assert.match(await text(page, ".detail h3"), /by lab-client/);
   await type(page, "apiservices");
-  assert.match(await text(page, ".remarks"), /Nothing in the whole log, with client: lab-client and search: apiservices/);
+  assert.match(await text(page, ".remarks"), /nothing in the whole log, with client: lab-client and search: apiservices/);
   assert.equal(await text(page, ".detail"), "");
   await press(page, "Search the whole log");
   assert.match(await text(page, ".detail h3"), /apiservices/);
@@ -124,7 +127,7 @@ onPage("one key reaches the longest stall, and the next", "k1.29-a", {}, async (
   const [[longest], [second]] = await rows(page, ".moments");
   for (const [key, stall] of [["s", longest], ["s", second], ["S", longest]]) {
     await page.keyboard.press(key);
-    assert.ok((await text(page, "aside .scope")).endsWith(`stall at ${stall}`));
+    assert.ok((await text(page, "aside .scope")).includes(`stall at ${stall}`));
     assert.ok(await isInSight(page, ".timeline"));
   }
   await page.keyboard.press("j");
@@ -146,7 +149,6 @@ onPage("any of many clients can be filtered by", "clients", {}, async (page) => 
 });
 
 onPage("a long log says what it left out, and how to get it", "long", {}, async (page) => {
-  await page.locator(".tally").last().getByText("operations").waitFor();
   assert.match(await text(page, ".explorer > .left-out"), /of 4000 operations.*--since and --until/);
   assert.deepEqual((await texts(page, ".lane .title")).slice(0, 2), ["All", "Left out"]);
   await press(page, "Show more");
@@ -173,7 +175,7 @@ onPage("a long log says what it left out, and how to get it", "long", {}, async 
 
 onPage("a filtered page says so, and its timeline covers the window", "filtered", PHONE, async (page) => {
   assert.match(await text(page, ".source"), /--since \+3s --until \+5s$/);
-  assert.match(await text(page, ".sentences dd"), /^--since \+3s --until \+5s kept \d+ of \d+ operations/);
+  assert.match(await text(page, ".filter"), /^--since \+3s --until \+5s kept \d+ of \d+ operations/);
   assert.match(await text(page, ".range"), /^3\.\d+ s from/);
   assert.match(await text(page, "aside .scope"), /^in all that was kept/i);
   const start = await seen(page);
@@ -186,18 +188,38 @@ onPage("a filtered page says so, and its timeline covers the window", "filtered"
 onPage("the search finds what ran on a node or in a pod, and a long path is cited by its end", "pods", PHONE, async (page) => {
   for (const query of ["node-7", "kube-apiserver-first"]) {
     await type(page, query);
-    assert.match(await text(page, ".tally"), /^37 of 37 operations, slowest first, and \d+ other match/);
+    assert.match(await text(page, ".tally"), /^37 of 37 operations, and \d+ other match/);
   }
-  const cite = page.locator(".sentences cite").first();
+  const cite = page.locator(".verdict cite").first();
   assert.match(await cite.innerText(), /^…\/kube-apiserver\/0.log:\d+$/);
   await cite.locator("button").click();
   assert.match(await text(page, ".detail figcaption"), /pods\/kube-system_kube-apiserver-first_/);
 });
 
 onPage("among very many operations, the tables follow the list", "many", {}, async (page) => {
-  await page.locator(".list li").first().waitFor();
   await type(page, "client-3");
   assert.match(await text(page, ".tally"), /^1500 of 10500/);
   await page.locator(".timeline:not([aria-busy])").waitFor();
   assert.deepEqual((await rows(page, CLIENTS)).map((row) => row.slice(0, 2)), [["client-3", "1500"]]);
+});
+
+onPage("a stall keeps the client filter", "example", { hash: "#client=lab-client" }, async (page) => {
+  await page.keyboard.press("s");
+  assert.deepEqual(await texts(page, ".chip"), ["stall 1 of 2 ×", "client: lab-client ×"]);
+});
+
+onPage("a link opens the cluster last used, and shows its row however far down", "quick", { hash: "#open=line:etcd.log:152" }, async (page) => {
+  const second = page.locator("#cluster-2");
+  for (let times = 0; times < 3; times++) await second.getByRole("button", { name: "Show more" }).dispatchEvent("click");
+  await second.locator(".list button", { hasText: "lab-client" }).last().click();
+  const chosen = await second.locator('.list [aria-current="true"]').innerText();
+  await page.goto(page.url().replace("?", "?again"));
+  await started(page);
+  assert.ok(await isInSight(page, "#cluster-2 .detail h3"));
+  const row = second.locator('.list [aria-current="true"]');
+  const [{ y }, list] = [await row.boundingBox(), await second.locator(".list").boundingBox()];
+  assert.ok((await row.innerText()) === chosen && y >= list.y && y < list.y + list.height);
+  assert.equal(await second.getByRole("button", { name: "Show the 100 before" }).count(), 1);
+  // It is too quick to have its spans on a page that four clusters share.
+  assert.match(await second.locator(".detail").innerText(), /^[^\n]*by lab-client, status \d{3}.*Only slower operations have their spans/s);
 });

@@ -9,8 +9,14 @@ class Address {
   static gesture = null;
 
   /** `#client=kubelet` is of the first cluster, and `#2.client=kubelet` of the second. */
-  constructor(cluster) {
+  constructor(cluster, isAlone) {
+    this.cluster = isAlone ? "" : String(cluster);
     this.prefix = cluster > 1 ? `${cluster}.` : "";
+  }
+
+  /** Whether a link leads to this cluster: the address holds the views of all, and names the last one used. */
+  get isCurrent() {
+    return new URLSearchParams(location.hash.slice(1)).get("cluster") === this.cluster;
   }
 
   read() {
@@ -26,6 +32,7 @@ class Address {
       if (value) parameters.set(this.prefix + key, value);
       else parameters.delete(this.prefix + key);
     }
+    if (this.cluster) parameters.set("cluster", this.cluster);
     const hash = parameters.toString().replace(/%3A|%2F/g, decodeURIComponent);
     if (hash === location.hash.slice(1)) return;
     const goesOn = gesture && gesture === Address.gesture;

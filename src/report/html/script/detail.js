@@ -3,27 +3,45 @@
 /** Less is only the rounding of the log's times. */
 const LEAST_GAP_MS = 2;
 
-/** `context` has the `quotes`, the page's `filter`, the cited `line` if a citation led here, and `onZoom`. */
-function describe(item, context) {
-  const { quotes, filter, line, onZoom } = context;
+/** `line` is the cited line, if a citation led here. */
+function describe(item, line, explorer) {
+  const { items, data, viewport } = explorer;
   const isOperation = item.kind === "operation";
   const who = item.client && item.client !== "(internal)" ? `by ${item.client}` : item.service && `in ${item.service}`;
-  const facts = [item.length > 0 && spanDuration(item), who].filter(Boolean).join(", ");
+  const facts = [figure(item), who, item.status && `status ${item.status}`, !isOperation && item.kind !== "line" && item.kind];
   const hasTime = item.start !== undefined;
-  const where = [item.target, item.remark, hasTime && `${clock(item.start)} UTC`, !item.whole && item.keys];
-  // A request may try a step again, and succeed.
-  const hasFailed = !isOperation || item.whole?.refusal || item.whole?.spans[0].error;
+  const when = hasTime && `${item.length > 0 ? "from " : ""}${explorer.offset(item.start, true)}`;
+  const where = [item.target, item.remark, when, !item.whole && item.keys];
   const excerpt = item.whole?.excerpts.find((excerpt) => excerpt.line === line);
   const quoted = line ?? (item.whole ? null : item.line);
-  const text = excerpt?.text.split("\n")[0] ?? quotes.get(quoted);
+  const text = excerpt?.text.split("\n")[0] ?? items.quotes.get(quoted);
+  const citing = item.kind === "line" ? items.citing(line) : [];
+  const link = (mark) => button("more", () => explorer.open(mark.id), `${mark.kind} ${mark.name}`);
+  const callers = [item, ...citing].find((mark) => mark.callers)?.callers;
+  const canZoom = hasTime && overlaps(item, { from: viewport.start, to: viewport.end });
   return [
-    element("h3", "", item.name, " ", element("small", "", facts), hasTime && button("zoom", () => onZoom(item), "Zoom to it")),
+    element("h3", "", item.name, " ", element("small", "", facts.filter(Boolean).join(", ")), canZoom && button("zoom", () => explorer.zoomTo(item), "Zoom to it")),
     element("p", "target", where.filter(Boolean).join(" · ")),
-    item.error && element("p", "failure", element("b", "", hasFailed ? "✗ Failed: " : "✗ A step failed: "), item.error),
+    item.error && element("p", item.hasFailed ? "failure" : "said", element("b", "", errorLabel(item)), item.error),
     quoted && element("figure", "cited", element("figcaption", "", quoted), text && element("pre", "", element("mark", "", text))),
-    ...(item.whole ? describeSpans(item.whole, quotes) : []),
-    isOperation && !item.whole && withoutSpans(item, filter),
+    citing.length > 0 && element("p", "links", "Cited by: ", ...citing.map(link)),
+    callers && element("p", "links", callersOf(callers, explorer)),
+    ...(item.whole ? describeSpans(item, items.quotes) : []),
+    isOperation && !item.whole && withoutSpans(item, data.filter),
   ].filter(Boolean);
+}
+
+/** Only a Trace block names the webhooks that its request called. */
+function callersOf(search, explorer) {
+  const { length } = new Query(search, "").among(explorer.items.operations);
+  if (length === 0) return "No slow request on this page is known to have called this webhook.";
+  return button("more", () => explorer.widen(search), `Find the ${count(length, "slow request")} known to have called this webhook`);
+}
+
+function errorLabel({ kind, hasFailed, refusal, status, whole }) {
+  if (!hasFailed) return "The log says: ";
+  // A request may try a step again, and succeed.
+  return kind !== "operation" || refusal || status >= 500 || whole?.spans[0].error ? "✗ Failed: " : "✗ A step failed: ";
 }
 
 function withoutSpans({ start, length, client, keys }, filter) {
@@ -31,7 +49,7 @@ function withoutSpans({ start, length, client, keys }, filter) {
   return element("p", "left-out", "Only slower operations have their spans on this page. For these, run report again with ", flags);
 }
 
-function describeSpans(request, quotes) {
+function describeSpans({ whole: request, refusal: line }, quotes) {
   const [root] = request.spans;
   const attributes = element("div", "attributes");
   const rows = request.spans.map((span, index) => {
@@ -45,7 +63,7 @@ function describeSpans(request, quotes) {
     attributes.replaceChildren(...attributeList(request.spans[chosen]));
   };
   choose(0);
-  const refusal = quotes.has(request.refusal) ? [{ line: request.refusal, text: quotes.get(request.refusal) }] : [];
+  const refusal = quotes.has(line) ? [{ line, text: quotes.get(line) }] : [];
   return [
     element("div", "tree", ...rows, unloggedRow(request), leftOut(request.spans_left_out, "more span")),
     attributes,

@@ -41,10 +41,10 @@ class Explorer {
     });
     this.search.addEventListener("input", () => this.change({ q: this.search.value }, "typing"));
     addEventListener("resize", () => this.drawTimeline());
-    for (const cite of this.all("[data-line]")) {
-      const { line, open } = cite.dataset;
-      if (!this.items.quotes.has(line) && !this.items.get(`line:${line}`)?.whole) continue;
-      cite.replaceChildren(button("", () => this.openLine(line, open), cite.textContent));
+    for (const label of this.all("[data-open], [data-line]")) {
+      const { line, open = `line:${line}` } = label.dataset;
+      if (line && !this.items.quotes.has(line) && !this.items.get(open)) continue;
+      label.replaceChildren(button("", () => this.open(open), label.textContent));
     }
   }
 
@@ -61,7 +61,7 @@ class Explorer {
     if (!("open" in parts) && !this.isInView(this.items.get(this.view.open))) this.view.open = "";
     if (gesture === "typing") this.drawTyped();
     else this.draw();
-this.address.write(this.view, gesture);
+    this.address.write(this.view, gesture);
   }
 
   /** Works out what the view holds. */
@@ -73,20 +73,30 @@ this.address.write(this.view, gesture);
     viewport.place(view);
     this.stall = items.stalls.find((stall) => stall.line === view.stall);
     const isInScope = (item) => (this.stall ? item.stall === this.stall.stall : overlaps(item, viewport));
-    const found = search(items.operations, view.q);
-    const marks = searchMarks(items.marks, view.q);
+    const query = new Query(view.q, items.folder);
+    this.isSearch = query.words.length > 0;
+    const found = query.among(items.operations);
+    const others = this.isSearch ? query.among([...items.marks, ...items.lines]) : [];
     /** The search's matches anywhere in the log. */
-    this.matches = marks.length + found.length;
+    this.matches = others.length + found.length;
     /** Before the filters, so that a table still offers the rows that are not chosen. */
     this.scoped = viewport.isWhole && !this.stall ? found : found.filter(isInScope);
     this.counted = filtered(this.scoped, view);
     this.drawn = this.stall ? filtered(found, view).filter((item) => overlaps(item, viewport)) : this.counted;
-    this.shown = filtered(marks, view).filter((mark) => overlaps(mark, viewport)).concat(this.counted);
+    const near = others.filter((item) => this.admits(item));
+    // What the timeline draws comes before the operations, and steps and sentences after them.
+    // But whoever asks for a line wants that line, and not what rests on it.
+    const isFirst = (item) => (item.line.toLowerCase() === query.words.join(" ") ? item.kind === "line" : item.lane);
+    this.shown = this.isSearch ? query.ranked(near.filter(isFirst).concat(this.counted, near.filter((item) => !isFirst(item)))) : this.counted;
+  }
+
+  /** Whether the zoom and the filters leave a mark or a line. */
+  admits(item) {
+    return (this.viewport.isWhole || overlaps(item, this.viewport)) && filtered([item], this.view).length > 0;
   }
 
   isInView(item) {
-    if (item?.kind === "operation" || this.view.q) return this.shown.includes(item);
-    return Boolean(item) && overlaps(item, this.viewport) && filtered([item], this.view).length > 0;
+    return item?.kind === "operation" || this.isSearch ? this.shown.includes(item) : Boolean(item) && this.admits(item);
   }
 
   // Actions
@@ -104,7 +114,7 @@ this.address.write(this.view, gesture);
   zoomTo(item) {
     if (!item) return;
     const range = this.viewport.around(item);
-    if (item.kind === "stall") this.change({ ...WHOLE_LOG, ...range, stall: item.line });
+    if (item.kind === "stall") this.change({ ...range, stall: item.line, open: "" });
     else this.change({ ...range, stall: "", open: item.id });
     this.reveal(this.timeline, ".explorer");
   }
@@ -116,8 +126,7 @@ this.address.write(this.view, gesture);
     for (const part of [".tree, figure", "h3"]) this.detail.querySelector(part)?.scrollIntoView({ block: "nearest" });
   }
 
-  /** `open` names the item, where several cite the line. */
-  openLine(line, open = `line:${line}`) {
+  open(open) {
     this.change({ ...(this.isInView(this.items.get(open)) ? {} : WHOLE_LOG), open });
     this.reveal(this.detail);
   }
@@ -132,8 +141,8 @@ this.address.write(this.view, gesture);
     if (this.selected) this.choose(this.selected, true);
   }
 
-  widen() {
-    this.change({ ...WHOLE_LOG, q: this.view.q });
+  widen(q = this.view.q) {
+    this.change({ ...WHOLE_LOG, q });
   }
 
   stepStall(direction) {
@@ -159,13 +168,12 @@ this.address.write(this.view, gesture);
     (part ? this.find(part) : focus).scrollIntoView();
   }
 
-  /** Scrolls to what the address speaks of, and says whether it speaks of this cluster. */
+  /** Scrolls to what the address speaks of. */
   revealView() {
-    const isSet = Object.values(this.view).some(Boolean);
     if (this.view.open && this.selected) this.reveal(this.detail);
     else if (this.view.open || this.view.q) this.find(".finder").scrollIntoView();
-    else if (isSet) this.reveal(this.timeline, ".explorer");
-    return isSet;
+    else if (Object.values(this.view).some(Boolean)) this.reveal(this.timeline, ".explorer");
+    else this.article.scrollIntoView();
   }
 
   // Drawing
@@ -195,16 +203,20 @@ this.address.write(this.view, gesture);
     this.selected = view.open ? items.get(view.open) : this.shown[0];
     if (this.search.value !== view.q) this.search.value = view.q;
     if (this.list.items !== this.shown) this.list.draw(this.shown);
-    const marks = this.shown.length - this.counted.length;
-    const all = count(items.operations.length, this.data.left_out.length > 0 ? "kept operation" : "operation");
-    const others = marks > 0 ? `, and ${count(marks, "other match", "other matches")}` : "";
-    const tally = `${this.counted.length} of ${all}, slowest first${others}`;
+    const tally = this.tally();
     if (this.find(".tally").textContent !== tally) this.find(".tally").textContent = tally;
     const line = view.open.startsWith("line:") ? view.open.slice("line:".length) : null;
-    const context = { quotes: items.quotes, filter: this.data.filter, line, onZoom: (item) => this.zoomTo(item) };
-    this.detail.replaceChildren(...(this.selected ? describe(this.selected, context) : []));
+    this.detail.replaceChildren(...(this.selected ? describe(this.selected, line, this) : []));
     this.find(".remarks").replaceChildren(...this.remarks());
     this.list.mark(this.selected);
+  }
+
+  tally() {
+    const { counted, shown, stall } = this;
+    const others = shown.length > counted.length ? `, and ${count(shown.length - counted.length, "other match", "other matches")}` : "";
+    const order = this.isSearch ? "exact matches first" : "slowest first";
+    const all = count(this.items.operations.length, this.data.left_out.length > 0 ? "kept operation" : "operation");
+    return `${stall ? caught(counted) : `${counted.length} of ${all}`}${others}, ${order}`;
   }
 
   drawOverview() {
@@ -226,6 +238,9 @@ this.address.write(this.view, gesture);
   }
 
   markSelection() {
+    // A bar may have no room for its name, and a phone shows no tooltip.
+    const named = this.view.open && this.selected?.lane ? [this.selected.name, figure(this.selected)] : [];
+    this.find(".chosen").textContent = named.filter(Boolean).join(", ");
     for (const [node, mark] of this.bars) node.classList.toggle("selected", (mark.operation ?? mark) === this.selected);
   }
 
@@ -242,27 +257,35 @@ this.address.write(this.view, gesture);
     const { stalls } = this.items;
     const stall = this.stall ? [["stall", `stall ${stalls.indexOf(this.stall) + 1} of ${stalls.length}`]] : [];
     this.find(".filters").replaceChildren(...[...stall, ...this.conditions()].map(chip));
+    const head = (table, operations, words) => {
+      const without = [operations.some((item) => item.isLongRunning) && "health checks and streams", this.leftOut() && "those left out"];
+      const except = without.filter(Boolean).map((what) => `, without ${what}`);
+      table.closest("section").querySelector(".scope").textContent = words + except.join("");
+    };
     for (const table of this.all(".ranking")) {
       const { field } = table.dataset;
-      const operations = filtered(this.scoped, view, FILTERS.filter((other) => other !== field));
+      const fields = FILTERS.filter((other) => other !== field);
+      const operations = filtered(this.scoped, view, fields);
       drawRanking(table, operations, view[field], (name) => this.toggle(field, name));
+      head(table, operations, this.scope(fields));
     }
-    for (const table of this.all(".shares")) drawShares(table, this.counted, data.causes);
-    const leftOut = this.leftOut();
-    for (const scope of this.all(".scope")) scope.textContent = this.scope() + (leftOut ? ", without those left out" : "");
+    for (const table of this.all(".shares")) {
+      const isOfEtcd = drawShares(table, this.counted, data.causes);
+      head(table, this.counted, this.scope() + (isOfEtcd ? ", of etcd's operations" : ""));
+    }
   }
 
   /** The key and the words of each part of the view that is not a time. */
-  conditions() {
-    const set = [...FILTERS, "q"].filter((key) => this.view[key].trim());
+  conditions(fields = FILTERS) {
+    const set = [...fields, "q"].filter((key) => this.view[key].trim());
     return set.map((key) => [key, `${key === "q" ? "search" : key}: ${this.view[key]}`]);
   }
 
   /** `in the stall at +14.5 s, with client: kubelet` */
-  scope() {
+  scope(fields) {
     const { stall, viewport } = this;
     const zoomed = viewport.isWhole ? `in ${this.whole}` : `in the ${duration(viewport.length)} from ${this.offset(viewport.from)}`;
-    const conditions = this.conditions().map(([, text]) => text);
+    const conditions = this.conditions(fields).map(([, text]) => text);
     const where = stall ? `in the stall at ${this.offset(stall.start)}` : zoomed;
     return conditions.length > 0 ? `${where}, with ${conditions.join(" and ")}` : where;
   }
@@ -276,25 +299,44 @@ this.address.write(this.view, gesture);
   remarks() {
     const { view, shown } = this;
     const say = (...words) => element("p", "left-out", ...words);
-    const hidden = view.q.trim() ? this.matches - shown.length : 0;
+    const hidden = this.isSearch ? this.matches - shown.length : 0;
     const isNarrowed = Object.values({ ...view, open: "" }).some(Boolean);
     const empty = isNarrowed
-      ? say(`Nothing ${this.scope()}. `, button("more", () => this.clear(), `Show ${this.whole}`))
-      : say(`There is no slow operation in ${this.whole}. The search still finds nodes, pods, boots and events.`);
+      ? say(`The page has nothing ${this.scope()}. `, button("more", () => this.clear(), `Show ${this.whole}`))
+      : say(`No slow operation is logged in ${this.whole}. The search still finds nodes, pods, add-ons, errors and cited lines.`);
+    const [auditId] = (this.matches === 0 && AUDIT_ID.exec(view.q)) || [];
+    const quicker = element("code", "", `--audit-id ${auditId} --slower-than 0s`);
     const elsewhere = `${count(hidden, "match", "matches")} outside this view.`;
     const flags = narrowingFlags(this.viewport.isWhole ? null : this.viewport, view.client, view.q, this.data.filter);
     return [
       view.open && !this.selected && say(`The address names ${view.open}, which is not on this page.`),
       view.stall && !this.stall && say(`The address names a stall at ${view.stall}, which is not on this page.`),
-      shown.length === 0 && empty,
+      auditId && say("This page has only slow requests. For a quicker one in an audit log or httplog, run report again with ", quicker),
+      shown.length === 0 && !auditId && empty,
       hidden > 0 && say(`${elsewhere} `, button("more", () => this.widen(), `Search ${this.whole}`)),
       isNarrowed && this.leftOut() && say("Quicker operations are left out. To get them, run report again with ", flags),
     ].filter(Boolean);
   }
 
-  /** From the start of the log, or by the clock where the log is long. */
-  offset(time) {
-    const { start, end } = this.data;
-    return end - start > HOUR ? clock(time).slice(end - start > DAY ? 5 : 11, 19) : `+${duration(time - start)}`;
+  /** From the page's origin, or by the clock where the log is long. */
+  offset(time, withClock) {
+    const { start, end, origin } = this.data;
+    const isLong = end - start > HOUR || Math.abs(time - origin) > HOUR;
+    const offset = sign(time - origin) + duration(Math.abs(time - origin));
+    if (withClock) return isLong ? `${clock(time)} UTC` : `${offset}, ${clock(time)} UTC`;
+    return isLong ? clock(time).slice(Math.max(end, time) - Math.min(start, time) > DAY ? 5 : 11, 19) : offset;
   }
+}
+
+/** A stall's size as the verdict counts it: etcd's operations only if it has no others. */
+function caught(operations) {
+  const others = operations.filter((item) => !item.etcd);
+  const own = others.length > 0 ? others : operations;
+  const inner = own.reduce((sum, item) => sum + item.inner, 0);
+  const etcd = operations.length - own.length;
+  return [
+    `${count(own.length + inner, own[0]?.etcd ? "etcd operation" : "operation")} of the stall`,
+    inner > 0 && ` (${inner} inside others)`,
+    etcd > 0 && `, beside ${etcd} that only etcd logged`,
+  ].filter(Boolean).join("");
 }

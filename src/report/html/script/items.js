@@ -1,5 +1,5 @@
-// Everything that can be found and opened: operations, the timeline's marks, and cited lines.
-// An item has a `kind`, a `line` of the log, an `id` of both, and the `words` that find it.
+// Everything that can be found and opened: operations, marks, and cited lines.
+// An item has a `kind`, a `line` of the log, an `id` of its own, and the `words` that find it.
 
 /** A field of an item that the view can require, by the same name in the address. */
 const FILTERS = ["client", "resource"];
@@ -8,50 +8,70 @@ class Items {
   /** `rows` are the operations that come without their spans. */
   constructor(data, rows) {
     const { folder } = data;
+    this.folder = folder;
     this.quotes = new Map(Object.entries(data.quotes));
     this.marks = data.marks.map(markItem);
-    /** Slowest first. */
-    this.operations = data.requests.map((whole) => operationItem(whole.row, folder, whole));
-    for (const row of rows) this.operations.push(operationItem(row, folder, null));
     for (const excerpt of data.requests.flatMap((whole) => whole.excerpts)) {
       excerpt.line = citation(excerpt.line, folder);
     }
-    this.lanes = new Set(this.marks.map((mark) => mark.lane));
+    /** Slowest first. */
+    this.operations = data.requests.map((whole) => operationItem(whole.row, folder, whole));
+    const held = new Set(this.operations.flatMap(linesOf));
+    for (const row of rows) this.operations.push(operationItem(row, folder, null));
+    const lineItem = ([line, text]) => ({ kind: "line", id: `line:${line}`, line, name: "Log line", object: line, words: wordsOf([line, text]) });
+    /** The cited lines that are no part of an operation. */
+    this.lines = [...this.quotes].filter(([line]) => !held.has(line)).map(lineItem);
+    /** Longest first. */
+    this.stalls = this.marks.filter((mark) => mark.kind === "stall");
+    this.lanes = new Set(this.marks.map((mark) => mark.lane).filter(Boolean));
     if (this.operations.some((item) => !item.etcd)) this.lanes.add("Requests");
     if (this.operations.some((item) => item.etcd || item.whole?.spans.some((span) => span.etcd))) this.lanes.add("etcd");
   }
 
-  /** Longest first. */
-  get stalls() {
-    return this.marks.filter((mark) => mark.kind === "stall");
+  /** A cited line, `line:etcd.log:7`, gives the operation that it is part of or refused, or else itself. */
+  get(id) {
+    const [, kind, line] = /^(operation|line):(.*)$/s.exec(id) ?? [];
+    if (!kind) return this.marks.find((mark) => mark.id === id);
+    if (kind === "operation") return this.operations.find((item) => item.line === line);
+    const holds = (item) => (item.whole ? linesOf(item).includes(line) : item.line === line || item.refusal === line);
+    return this.operations.find(holds) ?? this.lines.find((item) => item.id === id);
   }
 
-  /** A cited line, `line:etcd.log:7`, gives the operation that it is part of, or else itself. */
-  get(id) {
-    const [, kind, line] = /^(\w+):(.*)$/s.exec(id) ?? [];
-    if (kind === "operation") return this.operations.find((item) => item.line === line);
-    if (kind !== "line") return this.marks.find((mark) => mark.id === id);
-    const holds = (item) => item.line === line || item.whole?.excerpts.some((excerpt) => excerpt.line === line);
-    const alone = this.quotes.has(line) ? { kind, id, line, name: "Log line" } : undefined;
-    return this.marks.find((mark) => mark.line === line && mark.kind !== "stall") ?? this.operations.find(holds) ?? alone;
+  /** The marks that rest on a line. */
+  citing(line) {
+    return this.marks.filter((mark) => mark.line === line);
   }
+}
+
+function linesOf({ line, refusal, whole }) {
+  return [line, refusal, ...whole.excerpts.map((excerpt) => excerpt.line)];
 }
 
 function operationItem(row, folder, whole) {
-  const [start, length, timing, name, service, etcd, isLongRunning, client, resource, object, target, keys, error, path, stall, shares] = row;
-  const line = citation(path, folder);
-  const words = [name, client || service, resource, object, target, keys, line, error && `failed ${error}`].join(" ").toLowerCase();
+  const [start, length, timing, name, service, etcd, isLongRunning, client, resource, object, target, keys, error, path, shares, rest] = row;
+  const [stall, inner, status] = rest;
+  const [line, refusal] = [citation(path, folder), rest[3] && citation(rest[3], folder)];
   // One literal, because a spread is slow and there may be 100,000 of these.
   return {
-    kind: "operation", id: `operation:${line}`, line, name, start, length, words,
-    timing, service, etcd, isLongRunning, client, resource, object, target, keys, error, stall, shares, whole,
+    kind: "operation", id: `operation:${line}`, line, name, start, length, words: null, hasFailed: error !== "",
+    timing, service, etcd, isLongRunning, client, resource, object, target, keys, error, stall, inner, status, refusal, shares, whole,
   };
 }
 
+/** Left to the first search, so that the page opens sooner. */
+function operationWords(item) {
+  const { name, client, service, resource, object, target, keys, line, status, error, whole } = item;
+  const lines = whole ? linesOf(item).join("\n") : line;
+  return wordsOf([name, client || service, resource, object, target, keys, lines, status && `status ${status}`, error && `failed ${error}`]);
+}
+
 function markItem(mark) {
+  // A node or a pod is asked for by the name in its id. A sentence is not the thing that it is named after.
+  const key = ["node", "pod"].includes(mark.kind) && mark.id.slice(mark.kind.length + 1).replace(/\*\d+$/, "");
+  const names = mark.start === undefined ? [`${mark.kind} ${mark.name}`] : [mark.kind, mark.name, key, key && key.split("/").at(-1)];
   // A stall's remark names clients, and a search for a client is a search for its requests.
-  const words = [mark.kind, mark.name, mark.line, mark.error, mark.kind === "stall" ? "" : mark.remark];
-  return { id: `${mark.kind}:${mark.line}`, ...mark, words: words.join(" ").toLowerCase() };
+  const words = [...names, mark.line, mark.error, mark.kind !== "stall" && mark.remark];
+  return { ...mark, hasFailed: mark.look.includes("failed"), words: wordsOf(words.filter(Boolean)) };
 }
 
 /** The rows that the page holds as deflated JSON in base64. */
@@ -63,25 +83,12 @@ async function unpack(packed) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-/** The items that have every word of the query. The log gives a URL without its host and query. */
-function search(items, query) {
-  const path = (word) => word.replace(/^https?:\/\/[^/]*(?=\/)/, "").replace(/^(\/[^?]*)\?.*/, "$1");
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean).map(path);
-  return words.reduce((found, word) => found.filter((item) => item.words.includes(word)), items);
-}
-
-/** The node or pod of just that name comes first: `worker-1` also finds `worker-10`. */
-function searchMarks(marks, query) {
-  const name = query.trim().toLowerCase();
-  const isNamed = ({ id }) => id.toLowerCase() === `node:${name}` || (id.startsWith("pod:") && id.toLowerCase().endsWith(`/${name}`));
-  return name ? search(marks, name).sort((a, b) => isNamed(b) - isNamed(a)) : [];
-}
-
 function filtered(items, view, fields = FILTERS) {
   const set = fields.filter((field) => view[field]);
   return set.reduce((kept, field) => kept.filter((item) => item[field] === view[field]), items);
 }
 
-function overlaps(item, { from, to }) {
-  return item.start <= to && item.start + item.length >= from;
+/** What has no time is in every view. */
+function overlaps({ start, length }, { from, to }) {
+  return start === undefined || (start <= to && start + length >= from);
 }

@@ -6,7 +6,7 @@ const PAGE_KEYS = [
     key: "c",
     label: "The cause's line",
     isOffered: (explorer) => explorer.find(".cause cite") !== null,
-    act: (explorer) => explorer.find(".cause button")?.click(),
+    act: (explorer) => explorer.find(".cause cite button")?.click(),
   },
   {
     key: "s",

@@ -15,7 +15,7 @@ const CHARACTER_PIXELS = 6.6;
 const OPERATION_BARS = 300;
 const COLUMNS = 120;
 
-/** From the top. Marks of any other lane get one of their own, after the boots. */
+/** From the top. */
 const LANES = {
   "Critical path": { pixels: 18, isOneRow: true },
   Nodes: { pixels: 108, labelsBeside: true },
@@ -34,20 +34,16 @@ function drawLanes(container, { data, items, drawn, selected }, view) {
   const isVisible = (mark) => mark.length * view.pixels >= view.to - view.from;
   const slowest = drawn.slice(0, OPERATION_BARS);
   if (selected?.kind === "operation" && !slowest.includes(selected)) slowest.push(selected);
-  const marks = [...items.marks, ...slowest.flatMap(operationMarks)].filter((mark) => overlaps(mark, view));
+  const marks = [...items.marks, ...slowest.flatMap(operationMarks)].filter((mark) => mark.lane && overlaps(mark, view));
   // A lane stays while it is empty, so that the others do not jump.
-  const order = (title) => (Object.hasOwn(LANES, title) ? Object.keys(LANES).indexOf(title) : order("Boots") + 0.5);
-  const titles = [...items.lanes].sort((a, b) => order(a) - order(b));
+  const titles = Object.keys(LANES).filter((title) => items.lanes.has(title));
 
   const backdrop = element("div", "backdrop", ...ticks(data, view));
   for (const stall of marks.filter((mark) => mark.kind === "stall" && isVisible(mark))) {
     backdrop.append(bar("band", stall.start, stall.length, view.from, view.to));
   }
   const owners = new Map();
-  const tracks = titles.map((title) => {
-    const lane = Object.hasOwn(LANES, title) ? LANES[title] : LANES.Boots;
-    return [title, track(lane, marks.filter((mark) => mark.lane === title), view, owners)];
-  });
+  const tracks = titles.map((title) => [title, track(LANES[title], marks.filter((mark) => mark.lane === title), view, owners)]);
   if (data.left_out.length > 0) tracks.unshift(["Left out", activity(data.left_out, view)]);
   const isCut = drawn.length > OPERATION_BARS;
   if (isCut) tracks.unshift(["All", activity(buckets(drawn, view), view)]);
@@ -111,7 +107,7 @@ function track(lane, marks, view, owners) {
     const drawn = bar(mark.look, mark.start, mark.length, view.from, view.to);
     drawn.style.top = `${row * height}px`;
     drawn.style.height = `${height - (height > 8 ? 2 : 1)}px`;
-    const text = mark.length > 0 ? `${mark.name}, ${duration(mark.length)}` : mark.name;
+    const text = [mark.name, figure(mark)].filter(Boolean).join(", ");
     drawn.title = [text, mark.operation?.client, mark.operation?.target].filter(Boolean).join("\n");
     const fits = (label) => label.length * CHARACTER_PIXELS + 8 <= right - left;
     // A name that is cut short still says more than a duration alone.
@@ -154,19 +150,19 @@ function activity(buckets, view) {
   return element("div", "track activity", ...columns);
 }
 
-/** Seconds from the start of the log, or the clock where the log is long. */
+/** Seconds from the origin, or the clock where the log is long. */
 function ticks(data, view) {
   const least = ((view.to - view.from) * TICK_PIXELS) / view.pixels;
   const step = TICK_STEPS.find((step) => step >= least) ?? Math.ceil(least / DAY) * DAY;
   const usesClock = data.end - data.start > HOUR;
-  const origin = usesClock ? 0 : data.start;
+  const origin = usesClock ? 0 : data.origin;
   const [first, last] = step >= DAY ? [0, 10] : step >= HOUR ? [5, 16] : [11, step >= 1e3 ? 19 : 23];
   const nodes = [];
   for (let index = Math.ceil((view.from - origin) / step); origin + index * step < view.to; index++) {
     const time = origin + index * step;
     const tick = bar("tick", time, step, view.from, view.to);
     if ((view.to - time) / least > 0.7) {
-      tick.append(usesClock ? clock(time).slice(first, last) : `+${(index * step) / 1e3} s`);
+      tick.append(usesClock ? clock(time).slice(first, last) : `${sign(index)}${Math.abs(index * step) / 1e3} s`);
     }
     nodes.push(tick);
   }

@@ -37,6 +37,12 @@ function spanDuration(span) {
   return ({ "upper-bound": "≤ ", inferred: "~ " }[span.timing] ?? "") + duration(span.length);
 }
 
+/** An item's length, or the figure that it has in place of one. */
+function figure(item) {
+  const isMoment = item.start === undefined || (item.length === 0 && ["event", "milestone"].includes(item.kind));
+  return item.figure ?? (isMoment ? "" : spanDuration(item));
+}
+
 function spanLook(span) {
   return [span.timing, span.etcd && "etcd", span.error && "failed"].filter(Boolean).join(" ");
 }
@@ -44,6 +50,10 @@ function spanLook(span) {
 /** `2026-05-29 02:00:47.123`, in UTC. */
 function clock(time) {
   return new Date(time).toISOString().slice(0, 23).replace("T", " ");
+}
+
+function sign(offset) {
+  return offset < 0 ? "−" : "+";
 }
 
 function count(number, noun, plural = `${noun}s`) {
@@ -54,7 +64,7 @@ function count(number, noun, plural = `${noun}s`) {
 function narrowingFlags(range, client, text, filter) {
   const named = (flag, name) => /^\w[\w.:@+-]*$/.test(name ?? "") && `--${flag} ${name}`;
   const time = (ms) => new Date(ms).toISOString();
-  const auditId = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/i.exec(text);
+  const auditId = AUDIT_ID.exec(text);
   const flags = [
     named("since", range ? time(Math.floor(range.from)) : filter?.start),
     named("until", range ? time(Math.ceil(range.to)) : filter?.end),

@@ -1,13 +1,21 @@
 // Brings each cluster to life, at the view that the address holds.
 
+// On a phone, what to do would push the chart off the first screen.
+if (matchMedia("(max-width: 40rem)").matches) for (const next of document.querySelectorAll(".advice details")) next.open = false;
+
 const explorers = [];
-for (const article of document.querySelectorAll("article")) {
+const articles = document.querySelectorAll("article");
+for (const article of articles) {
   const data = JSON.parse(article.querySelector("script").textContent);
-  explorers.push(new Explorer(article, data, new Items(data, await unpack(data.rows)), new Address(explorers.length + 1)));
+  const address = new Address(explorers.length + 1, articles.length === 1);
+  explorers.push(new Explorer(article, data, new Items(data, await unpack(data.rows)), address));
 }
 listenToKeys(explorers);
 
-const revealView = () => explorers.some((explorer) => explorer.revealView());
+function revealView() {
+  const isSet = ({ view }) => Object.values(view).some(Boolean);
+  (explorers.find(({ address }) => address.isCurrent) ?? explorers.find(({ view }) => view.open) ?? explorers.find(isSet))?.revealView();
+}
 revealView();
 addEventListener("popstate", ({ state }) => {
   for (const explorer of explorers) explorer.followAddress();
@@ -16,10 +24,11 @@ addEventListener("popstate", ({ state }) => {
 });
 
 // Following a link to a cluster would replace the views in the address.
-for (const link of document.querySelectorAll("nav a")) {
+for (const [index, link] of document.querySelectorAll("nav a").entries()) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
-    const article = document.querySelector(link.hash);
+    const { article, address, view } = explorers[index];
+    address.write(view);
     article.querySelector(".jumps button").focus({ preventScroll: true });
     article.scrollIntoView();
   });

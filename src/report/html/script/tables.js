@@ -42,7 +42,7 @@ function drawRanking(table, operations, chosen, onChoose, most = RANKED) {
   if (focused) [...table.querySelectorAll("button")].find((control) => control.value === focused)?.focus();
 }
 
-/** As in the summary, etcd's records count only where there is no request: their threshold is lower. */
+/** As in the summary, etcd's records count only where there is no request: their threshold is lower. Says whether they did. */
 function drawShares(table, operations, causes) {
   const etcd = !operations.some((item) => !item.etcd && !item.isLongRunning);
   const spent = new Map();
@@ -61,4 +61,5 @@ function drawShares(table, operations, causes) {
       return element("tr", "", name, element("td", "number", `${percent.toFixed(1)}%`), element("td", "", track));
     });
   table.tBodies[0].replaceChildren(...rows);
+  return etcd && whole > 0;
 }

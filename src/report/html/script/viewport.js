@@ -110,8 +110,13 @@ class Viewport {
   }
 }
 
+/** Objects tell of moments a little outside the log. A pod that was created weeks ago must not stretch it. */
+const NEARBY_MS = 600e3;
+
 /** The log, or the window of `--since` and `--until` and the operations that reach beyond it. */
-function keptRange({ start, end, filter }, { operations }) {
+function keptRange({ start, end, filter }, { operations, marks }) {
+  const isNearby = (mark) => mark.lane && mark.start > start - NEARBY_MS && mark.start + mark.length < end + NEARBY_MS;
+  for (const mark of marks.filter(isNearby)) [start, end] = [Math.min(start, mark.start), Math.max(end, mark.start + mark.length)];
   let [from, to] = [Date.parse(filter?.start) || start, Date.parse(filter?.end) || end];
   if (from > end || to < start) return [start, end];
   for (const item of filter ? operations : []) [from, to] = [Math.min(from, item.start), Math.max(to, item.start + item.length)];
