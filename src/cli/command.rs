@@ -39,10 +39,18 @@ pub(super) fn parse(mut arguments: Vec<OsString>) -> Command {
         matches!(word, "help" | "-h" | "--help" | "-V" | "--version")
             || Command::command().find_subcommand(word).is_some()
     };
-    if arguments
-        .get(1)
-        .is_some_and(|first| !first.to_str().is_some_and(is_command))
-    {
+    // clap answers `shwo` with the command that was meant.
+    let is_mistyped = |word: &str| {
+        let is_like = |command: &clap::Command| {
+            strsim::damerau_levenshtein(word, command.get_name()) <= word.len().min(6) / 3
+        };
+        !std::path::Path::new(word).exists() && Command::command().get_subcommands().any(is_like)
+    };
+    if arguments.get(1).is_some_and(|first| {
+        !first
+            .to_str()
+            .is_some_and(|word| is_command(word) || is_mistyped(word))
+    }) {
         arguments.insert(1, "show".into());
     }
     Command::parse_from(arguments)

@@ -165,7 +165,7 @@ pub(super) fn run(args: &CompareArgs) -> anyhow::Result<Status> {
         );
     }
     status = status.max(messages::print(&match args.format {
-        Format::Text => comparison.to_text(),
+        Format::Text => comparison.to_text(messages::screen()),
         Format::Json => comparison.to_json() + "\n",
         Format::Markdown => comparison.to_markdown(),
     }));

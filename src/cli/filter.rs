@@ -19,8 +19,13 @@ use crate::summary::units::{moment, rfc3339};
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub(super) struct FilterArgs {
-    /// Keep what was running at TIME or later: 2026-05-29T14:05:00Z, 14:05, or +90s from the start of the logs
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    /// Keep what was running at TIME or later: 2026-05-29T14:05:00Z, 14:05, 1h before the end of the logs, or +90s from their start
+    #[arg(
+        long,
+        alias = "since-time",
+        value_name = "TIME",
+        allow_hyphen_values = true
+    )]
     since: Option<Time>,
 
     /// Keep what had begun by TIME. A time that names no zone is in --timezone, else UTC

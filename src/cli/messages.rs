@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
@@ -13,6 +13,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::Status;
 use crate::model::harmless::Harmless;
+use crate::report::screen::{Screen, USUAL_WIDTH};
 
 /// Sends this crate's diagnostics to standard error, as a command-line tool words them.
 pub(super) fn install() {
@@ -36,14 +37,50 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        match *event.metadata().level() {
-            Level::ERROR => writer.write_str("error: ")?,
-            Level::WARN => writer.write_str("warning: ")?,
-            _ => {}
+        let mut text = match *event.metadata().level() {
+            Level::ERROR => "error: ",
+            Level::WARN => "warning: ",
+            _ => "",
         }
-        context.format_fields(writer.by_ref(), event)?;
-        writeln!(writer)
+        .to_owned();
+        context.format_fields(Writer::new(&mut text), event)?;
+        let width = width_of(io::stderr());
+        let wrapped = Screen::new(width.unwrap_or(USUAL_WIDTH), false).paragraph("", &text);
+        MESSAGE_ROWS.fetch_add(wrapped.lines().count(), Ordering::Relaxed);
+        // In a file, a message stays one line, to be searched for.
+        writer.write_str(&if width.is_some() {
+            wrapped
+        } else {
+            text + "\n"
+        })
     }
+}
+
+static MESSAGE_ROWS: AtomicUsize = AtomicUsize::new(0);
+
+/// How much of a screen the messages since the last call have taken.
+pub(super) fn take_rows() -> usize {
+    MESSAGE_ROWS.swap(0, Ordering::Relaxed)
+}
+
+/// That of standard output.
+pub(super) fn screen() -> Screen {
+    let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    Screen::new(width_of(io::stdout()).unwrap_or(USUAL_WIDTH), has_colour)
+}
+
+fn width_of(stream: impl io::IsTerminal) -> Option<usize> {
+    let set = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse::<u16>().ok());
+    let own = || {
+        terminal_size::terminal_size()
+            .filter(|_| stream.is_terminal())
+            .map(|(width, _)| width.0)
+    };
+    set.filter(|columns| *columns > 0)
+        .or_else(own)
+        .map(usize::from)
 }
 
 pub(super) fn error(message: &impl Display) {
@@ -66,7 +103,7 @@ pub(super) fn is_output_closed() -> bool {
 
 /// Writes a result. A reader that has seen enough and closed the pipe is no failure.
 pub(super) fn print(result: &impl Display) -> Status {
-    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    let mut stdout = io::BufWriter::new(anstream::AutoStream::always(io::stdout().lock()));
     match write!(stdout, "{result}").and_then(|()| stdout.flush()) {
         Ok(()) => Status::Done,
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {

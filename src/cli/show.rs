@@ -9,6 +9,11 @@ use super::inputs::InputArgs;
 use super::{Status, filter, fleet, messages};
 use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
+use crate::report::describe_problem;
+use crate::report::screen::{Screen, USUAL_WIDTH};
+use crate::report::short::{MORE, ROWS};
+use crate::report::text::Page;
+use crate::summary::health::{HEALTHY, TROUBLED};
 use crate::{Replay, Summary};
 
 /// Say what happened and why, and where the time went
@@ -20,9 +25,13 @@ Examples:
   kube-retrace show --since 14:05 --until 14:10 --client kubelet logs/
   kube-retrace show --format json kind-logs/ > baseline.json")]
 pub(super) struct ShowArgs {
-    /// What to print. JSON is one line for each cluster, in the schema of proto/summary.proto
+    /// What to print. Markdown is for a bug report. JSON is one line for each cluster, in the schema of proto/summary.proto
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+
+    /// Print every finding, chart and slow request, and not one screen
+    #[arg(long, short)]
+    verbose: bool,
 
     #[command(flatten)]
     input: InputArgs,
@@ -32,6 +41,7 @@ pub(super) struct ShowArgs {
 enum Format {
     #[default]
     Text,
+    Markdown,
     Json,
 }
 
@@ -51,11 +61,11 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
             let root = replayed.summary.causes.first();
             let root = root.map_or("no cause", |cause| &cause.id);
             *by_cause.entry(root.to_owned()).or_default() += 1;
-            let summary = Summary::new(replayed.summary, replayed.accounts);
-            status = status.max(messages::print(&match (args.format, &replay.run_name) {
-                (Format::Json, _) => summary.to_json() + "\n",
-                (Format::Text, Some(name)) => format!("== {} ==\n{summary}\n", Harmless(name)),
-                (Format::Text, None) => summary.to_string(),
+            let name = replay.run_name.as_deref();
+            status = status.max(messages::print(&match args.format {
+                Format::Json => Summary::new(replayed.summary, replayed.accounts).to_json() + "\n",
+                Format::Markdown => markdown(replayed, name, args.verbose),
+                Format::Text => text(&replayed, name, args.verbose),
             }));
         }
     };
@@ -69,6 +79,72 @@ pub(super) fn run(args: &ShowArgs) -> anyhow::Result<Status> {
         status = status.max(messages::print(&cause_table(by_cause)));
     }
     Ok(status)
+}
+
+fn text(replayed: &Replayed, name: Option<&str>, is_verbose: bool) -> String {
+    let screen = messages::screen();
+    let page = Page::new(&replayed.summary, screen, is_verbose);
+    // The notes on standard error share the screen. A narrow one has more rows of the same words.
+    let rows =
+        (ROWS - messages::take_rows().min(ROWS / 3)) * USUAL_WIDTH / screen.width.min(USUAL_WIDTH);
+    let text = if is_verbose {
+        page.verbose()
+    } else {
+        page.short(rows, MORE)
+    };
+    match name {
+        Some(name) => format!(
+            "{}{text}\n",
+            screen.paragraph("", &format!("== {} ==", Harmless(name)))
+        ),
+        None => text,
+    }
+}
+
+/// The text is a block of code, since it quotes the logs, and a forge makes links of `@name` and `#12`.
+fn markdown(
+    Replayed { mut summary, .. }: Replayed,
+    name: Option<&str>,
+    is_verbose: bool,
+) -> String {
+    summary.shorten_paths();
+    let screen = Screen::default();
+    let page = Page::new(&summary, screen, is_verbose);
+    let mut text = name
+        .map(|name| screen.paragraph("Run: ", &Harmless(name).to_string()))
+        .unwrap_or_default();
+    text += &if is_verbose {
+        page.verbose()
+    } else {
+        page.short(ROWS, "`kube-retrace --verbose` on these logs shows more.")
+    };
+    let problems = summary.problems.iter().map(describe_problem);
+    for caveat in summary
+        .failures
+        .iter()
+        .cloned()
+        .chain(problems)
+        .chain(summary.assumptions.clone())
+    {
+        text += &screen.paragraph("Note: ", &Harmless(&caveat).to_string());
+    }
+    let fence = "`".repeat(
+        text.split(|character| character != '`')
+            .map(str::len)
+            .max()
+            .unwrap_or(0)
+            .max(2)
+            + 1,
+    );
+    let state = match summary.health.as_str() {
+        HEALTHY => "the logs show a healthy cluster",
+        TROUBLED => "the logs show trouble",
+        _ => "the logs do not show whether the cluster is healthy",
+    };
+    format!(
+        "**kube-retrace {}: {state}**\n\n{fence}text\n{text}{fence}\n\n",
+        env!("CARGO_PKG_VERSION")
+    )
 }
 
 fn cause_table(runs_by_cause: BTreeMap<String, u64>) -> String {

@@ -1,109 +1,219 @@
 //! The top of `show`: what happened, why, the deciding line, and what to do next.
 
-use std::fmt::{Formatter, Result};
+use regex::regex;
 
-use super::text::wrapped;
+use super::screen::{BAD, GOOD, PLAIN, STRONG, WARNING};
+use super::text::Page;
 use crate::model::harmless::{Harmless, shortened};
-use crate::summary::proto::{Cause, Finding, Summary};
+use crate::summary::health::{HEALTHY, TROUBLED};
+use crate::summary::lead::Tone;
+use crate::summary::proto::{Cause, Finding, Saving};
 use crate::summary::units::count;
 
+pub(super) const ERRORS: &str = "Errors with no later sign of recovery";
+pub(super) const SAVINGS: &str = "What to fix first";
 /// More would not fit half a screen.
 const TOLD: usize = 3;
+/// The most rows of one paragraph, on one screen.
+const PARAGRAPH: usize = 8;
 
-pub(super) fn write(f: &mut Formatter<'_>, summary: &Summary, folder: &str) -> Result {
-    if summary.answer.is_empty() {
-        return Ok(());
+impl Page<'_> {
+    pub(super) fn answer(&self) -> String {
+        let summary = self.summary;
+        let mut answer = shortened(&summary.answer, 800);
+        let opening = summary.verdict.iter().find(|finding| finding.is_in_answer);
+        let cause_line = summary
+            .told_causes()
+            .first()
+            .and_then(|cause| cause.lines.first());
+        if let Some(Finding { text, lines, .. }) = opening
+            && let Some(line) = lines
+                .first()
+                .filter(|line| self.is_verbose || Some(*line) != cause_line)
+        {
+            let end = answer
+                .find(text)
+                .map_or(answer.len(), |start| start + text.len());
+            answer.insert_str(end, &format!(" [{}]", self.line(line)));
+        }
+        let style = match summary.health.as_str() {
+            TROUBLED if summary.lead().tone() == Tone::Bad => BAD.bold(),
+            TROUBLED => WARNING.bold(),
+            HEALTHY => GOOD.bold(),
+            _ => STRONG,
+        };
+        match answer.as_str() {
+            "" => answer,
+            _ => self.screen.clipped("", style, &answer, self.rows()),
+        }
     }
-    let mut answer = shortened(&summary.answer, 800);
-    let opening = summary.verdict.iter().find(|finding| finding.is_in_answer);
-    if let Some(Finding { text, lines, .. }) = opening
-        && let Some(line) = lines.first()
-    {
-        let end = answer
-            .find(text)
-            .map_or(answer.len(), |start| start + text.len());
-        let line = Harmless(line.strip_prefix(folder).unwrap_or(line));
-        answer.insert_str(end, &format!(" [{line}]"));
+
+    /// The answer with all that belongs to it, for `--verbose`.
+    pub(super) fn whole_answer(&self) -> String {
+        let (summary, mut text) = (self.summary, self.answer());
+        if text.is_empty() {
+            return text;
+        }
+        let told = summary.told_causes();
+        text.extend(
+            told.iter()
+                .take(TOLD)
+                .enumerate()
+                .map(|(index, cause)| self.cause(index, cause)),
+        );
+        if told.len() > TOLD {
+            text += &format!(
+                "\n`--format json` lists {}.\n",
+                count((told.len() - TOLD) as u64, "more cause")
+            );
+        }
+        let savings = Vec::from_iter(summary.savings.iter().map(|one| self.saving(one)));
+        for (heading, items) in [(ERRORS, self.errors()), (SAVINGS, savings)] {
+            if !items.is_empty() {
+                text += &(self.screen.heading(heading) + &items.concat());
+            }
+        }
+        text.extend(
+            summary.coverage_sentence().map(|one| {
+                "\n".to_owned() + &self.screen.paragraph("", &Harmless(&one).to_string())
+            }),
+        );
+        text + "\n"
     }
-    f.write_str(&wrapped("", &answer))?;
-    let told = summary.told_causes();
-    for (index, cause) in told.iter().take(TOLD).enumerate() {
+
+    /// With the empty row before it. On one screen, only the first has its advice.
+    pub(super) fn cause(&self, index: usize, cause: &Cause) -> String {
         let label = match index {
-            _ if summary.causes.is_empty() => "Seen: ",
+            _ if self.summary.causes.is_empty() => "Seen: ",
             0 => "Why:  ",
             _ => "Also: ",
         };
-        write!(f, "\n{}", wrapped(label, &shortened(&cause.text, 800)))?;
-        let is_quoted = index == 0 || cause.id == "fatal-error";
-        line(f, cause, folder, is_quoted && !is_in_answer(cause, summary))?;
-        f.write_str(&wrapped("Next: ", &cause.next))?;
-    }
-    if told.len() > TOLD {
-        let more = count((told.len() - TOLD) as u64, "more cause");
-        writeln!(f, "\n`--format json` lists {more}.")?;
-    }
-    let last_words = summary.lead().last_words();
-    let errors = summary.errors.iter().filter(|error| {
-        !last_words
-            .is_some_and(|words| error.quote.contains(words) && summary.answer.contains(words))
-    });
-    for (index, error) in errors.take(TOLD).enumerate() {
-        if index == 0 {
-            writeln!(f, "\nErrors that did not clear:")?;
+        let paragraph = |label, text: &str| {
+            self.screen
+                .clipped(label, PLAIN, &shortened(text, 800), self.rows())
+        };
+        let line = cause.lines.first().map(|line| self.line(line));
+        // The answer has the length of the stalls, and who ended with which words.
+        let said = regex!(r" It cost (.+?) in \d+ stalls?\.")
+            .captures(&cause.text)
+            .filter(|cost| self.summary.answer.contains(&cost[1]));
+        let why = match said {
+            _ if self.is_verbose => paragraph(label, &cause.text),
+            _ if index == 0
+                && cause.id == "fatal-error"
+                && cause.symptoms.is_empty()
+                && self.is_in_answer(cause) =>
+            {
+                String::new()
+            }
+            Some(cost) => paragraph(label, &cause.text.replace(&cost[0], "")),
+            None => paragraph(label, &cause.text),
+        };
+        let is_quoted = (index == 0 || cause.id == "fatal-error") && !self.is_in_answer(cause);
+        let quote = is_quoted
+            .then(|| paragraph("      ", &self.quote(&cause.gist)))
+            .unwrap_or_default();
+        match line {
+            Some(line) if index > 0 && !self.is_verbose => format!(
+                "\n{}{quote}",
+                paragraph(label, &format!("{} [{line}]", cause.text))
+            ),
+            Some(line) => format!(
+                "\n{why}{}{quote}{}",
+                paragraph("Line: ", &line),
+                paragraph("Next: ", &cause.next)
+            ),
+            None => format!("\n{why}{}", paragraph("Next: ", &cause.next)),
         }
-        cited(f, &error.heading(), &error.lines, folder, &error.gist)?;
     }
-    for (index, saving) in summary.savings.iter().enumerate() {
-        if index == 0 {
-            writeln!(f, "\nWhat to fix first:")?;
+
+    pub(super) fn errors(&self) -> Vec<String> {
+        let summary = self.summary;
+        let last_words = summary
+            .lead()
+            .last_words()
+            .filter(|words| summary.answer.contains(words));
+        let errors = summary
+            .errors
+            .iter()
+            .filter(|error| !last_words.is_some_and(|words| error.quote.contains(words)));
+        Vec::from_iter(
+            errors
+                .take(TOLD)
+                .map(|error| self.cited(&error.heading(), &error.lines, &self.quote(&error.gist))),
+        )
+    }
+
+    pub(super) fn saving(&self, saving: &Saving) -> String {
+        let mut earlier = self
+            .summary
+            .savings
+            .iter()
+            .take_while(|other| *other != saving);
+        let is_said = !self.is_verbose && earlier.any(|other| other.next == saving.next);
+        self.cited(
+            &saving.sentence(),
+            &saving.lines,
+            if is_said { "" } else { &saving.next },
+        )
+    }
+
+    /// A bullet that cites the first of its lines, with `detail` below it.
+    fn cited(&self, text: &str, lines: &[String], detail: &str) -> String {
+        let line = lines
+            .first()
+            .map(|line| format!(" [{}]", self.line(line)))
+            .unwrap_or_default();
+        let detail = (!detail.is_empty())
+            .then(|| self.screen.paragraph("  ", &Harmless(detail).to_string()));
+        self.screen.bullet(&format!("{}{line}", Harmless(text))) + &detail.unwrap_or_default()
+    }
+
+    fn rows(&self) -> usize {
+        if self.is_verbose {
+            usize::MAX
+        } else {
+            PARAGRAPH
         }
-        cited(f, &saving.sentence(), &saving.lines, folder, &saving.next)?;
     }
-    if let Some(coverage) = summary.coverage_sentence() {
-        write!(f, "\n{}", wrapped("", &coverage))?;
+
+    /// On one screen, a line is quoted from its message on: `E0302 10:00:00.1 7 run.go:72] ` says nothing.
+    fn quote(&self, gist: &str) -> String {
+        let header = regex!(
+            r#"^(?:\{"level":.{0,99}?"caller":"[^"]*",|.{0,99}?\b[IWEF]\d{4} [\d:.]+ +\d+ \S+:\d+\] |.{0,99}?\btime="[^"]*" level=\w+ )"#
+        );
+        if self.is_verbose {
+            gist.to_owned()
+        } else {
+            header.replace(gist, "…").into_owned()
+        }
     }
-    writeln!(f)
-}
 
-/// A bullet that cites the first of its lines, with `detail` below it.
-fn cited(
-    f: &mut Formatter<'_>,
-    text: &str,
-    lines: &[String],
-    folder: &str,
-    detail: &str,
-) -> Result {
-    let line = lines
-        .first()
-        .map_or("", |line| line.strip_prefix(folder).unwrap_or(line));
-    f.write_str(&wrapped(
-        "* ",
-        &Harmless(&format!("{text} [{line}]")).to_string(),
-    ))?;
-    f.write_str(&wrapped("  ", &Harmless(detail).to_string()))
-}
-
-/// Whether the answer has just quoted the cause's line, as a failed start-up's last words.
-fn is_in_answer(cause: &Cause, summary: &Summary) -> bool {
-    let failure = summary.lead().startup.and_then(|one| one.failure.as_ref());
-    failure.is_some_and(|failure| {
-        let words = failure.error.as_str();
-        let is_whole = cause.quote.trim_end_matches('"').ends_with(words);
-        !words.is_empty() && is_whole && words.len() <= 400
-    })
-}
-
-fn line(f: &mut Formatter<'_>, cause: &Cause, folder: &str, is_quoted: bool) -> Result {
-    let Some(line) = cause.lines.first() else {
-        return Ok(());
-    };
-    writeln!(
-        f,
-        "Line: {}",
-        Harmless(line.strip_prefix(folder).unwrap_or(line))
-    )?;
-    if is_quoted {
-        f.write_str(&wrapped("      ", &Harmless(&cause.gist).to_string()))?;
+    /// Whether the answer has just quoted the cause's line, as a failed start-up's last words.
+    fn is_in_answer(&self, cause: &Cause) -> bool {
+        let failure = self
+            .summary
+            .lead()
+            .startup
+            .and_then(|one| one.failure.as_ref());
+        let words = failure
+            .map(|failure| failure.error.as_str())
+            .filter(|words| (1..=400).contains(&words.len()));
+        // zap has `failed to create WAL: no space left on device` as a message and an error.
+        let is_whole = |words: &str| {
+            let ending = if self.is_verbose {
+                words
+            } else {
+                words.rsplit(": ").next().unwrap_or(words)
+            };
+            let quote = if self.is_verbose {
+                &cause.quote
+            } else {
+                &cause.gist
+            };
+            quote.trim_end_matches(['"', '}']).ends_with(ending)
+                && words.split(": ").all(|part| cause.quote.contains(part))
+        };
+        words.is_some_and(is_whole)
     }
-    Ok(())
 }

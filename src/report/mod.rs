@@ -2,25 +2,29 @@
 
 mod addons;
 mod answer;
+mod boots;
 pub(crate) mod caveats;
+mod citation;
 #[cfg(feature = "cli")]
 pub(crate) mod html;
 mod pods;
+mod requests;
+pub(crate) mod screen;
+pub(crate) mod short;
 mod startup;
-mod text;
+pub(crate) mod text;
 pub mod view;
 
 use std::fmt;
 use std::time::Duration;
-
-pub(crate) use text::bullet;
 
 use crate::model::failure::InputFailure;
 use crate::model::tally::Accounts;
 use crate::summary::proto;
 use crate::summary::units::count;
 
-/// Where the time went. `Display` gives the text of `kube-retrace show`.
+/// Where the time went. `Display` gives the text of `kube-retrace show` for 80 columns, and `{:#}`
+/// that of `--verbose`.
 #[derive(Clone, Debug)]
 pub struct Summary {
     proto: proto::Summary,
@@ -84,7 +88,12 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        text::write(f, &self.proto)
+        let page = text::Page::new(&self.proto, screen::Screen::default(), f.alternate());
+        f.write_str(&if f.alternate() {
+            page.verbose()
+        } else {
+            page.short(short::ROWS, short::MORE)
+        })
     }
 }
 

@@ -1,15 +1,11 @@
 //! A start-up for a terminal: its critical path and its slowest nodes, on one screen.
 
-use std::fmt::{Formatter, Result};
-
-use comfy_table::{CellAlignment, Table};
-
-use super::text::{bar, table};
+use super::screen::{Bar, Row};
+use super::text::Page;
 use crate::model::harmless::shortened;
 use crate::summary::proto::{Cluster, Node, Stage};
 use crate::summary::units::{between, count, duration, moment};
 
-const PATH_ROWS: usize = 15;
 const NODES: usize = 4;
 
 /// Each milestone with its column's heading.
@@ -23,22 +19,6 @@ const MILESTONES: [(&str, &str); 7] = [
     ("dns_started", "DNS"),
 ];
 
-pub(super) fn write(f: &mut Formatter<'_>, startup: &Cluster) -> Result {
-    let (when, took) = (moment(&startup.start), duration(startup.duration_ms));
-    let outcome = shouted(&startup.outcome);
-    writeln!(f, "\nStart-up at {when}, {took}, {outcome}")?;
-    path(f, startup)?;
-    nodes(f, startup)
-}
-
-fn shouted(outcome: &str) -> &str {
-    if outcome == "failed" {
-        "FAILED"
-    } else {
-        outcome
-    }
-}
-
 fn length(stages: &[Stage]) -> f64 {
     stages.iter().map(|stage| stage.duration_ms).sum()
 }
@@ -47,8 +27,8 @@ fn is_alike(a: &Stage, b: &Stage) -> bool {
     a.name == b.name && a.node == b.node
 }
 
-/// The path in at most `PATH_ROWS` stretches: the longest stages alone, and those between together.
-fn stretches(path: &[Stage]) -> Vec<&[Stage]> {
+/// The path in at most `rows` stretches: the longest stages alone, and those between together.
+fn stretches(path: &[Stage], rows: usize) -> Vec<&[Stage]> {
     let runs: Vec<&[Stage]> = path.chunk_by(is_alike).collect();
     let mut by_length: Vec<usize> = (0..runs.len()).collect();
     by_length.sort_by(|&a, &b| length(runs[b]).total_cmp(&length(runs[a])));
@@ -64,77 +44,94 @@ fn stretches(path: &[Stage]) -> Vec<&[Stage]> {
         }
         rows
     };
-    let mut tries = (0..=runs.len().min(PATH_ROWS)).rev().map(keeping);
-    tries
-        .find(|rows| rows.len() <= PATH_ROWS)
-        .unwrap_or_default()
+    let mut tries = (0..=runs.len().min(rows)).rev().map(keeping);
+    tries.find(|kept| kept.len() <= rows).unwrap_or_default()
 }
 
-fn path(f: &mut Formatter<'_>, startup: &Cluster) -> Result {
-    let mut last_node = "";
-    let rows = stretches(&startup.critical_path).into_iter().map(|stages| {
-        let (first, took) = (&stages[0], length(stages));
-        let is_one = stages.iter().all(|stage| is_alike(stage, first));
-        let (name, fill) = match (is_one, first.explained) {
-            (true, true) => (shortened(&first.name, 40), '█'),
-            (true, false) => (format!("({})", first.name), '░'),
-            (false, _) => (format!("({} shorter stages)", stages.len()), '▒'),
+impl Page<'_> {
+    pub(super) fn critical_path(&self, startup: &Cluster, rows: usize) -> String {
+        let mut last_node = "";
+        let rows = stretches(&startup.critical_path, rows)
+            .into_iter()
+            .map(|stages| {
+                let (first, took) = (&stages[0], length(stages));
+                let is_one = stages.iter().all(|stage| is_alike(stage, first));
+                let (name, fill) = match (is_one, first.explained) {
+                    (true, true) => (shortened(&first.name, 40), '█'),
+                    (true, false) => (format!("({})", first.name), '░'),
+                    (false, _) => (format!("({} shorter stages)", stages.len()), '▒'),
+                };
+                // A node is named where the path moves to it.
+                let has_moved =
+                    is_one && std::mem::replace(&mut last_node, &first.node) != first.node;
+                let remark = match stages {
+                    _ if has_moved && startup.has_several_nodes() && !first.node.is_empty() => {
+                        format!("on {}", shortened(&first.node, 40))
+                    }
+                    // An image or a file. A container's name would only repeat the stage's.
+                    [only] if self.is_verbose || !only.name.contains("'s ") => {
+                        shortened(only.subject.rsplit_once('/').unwrap_or_default().1, 40)
+                    }
+                    _ => String::new(),
+                };
+                let offset = between(&startup.start, &first.start);
+                Row {
+                    name,
+                    time: duration(took),
+                    bar: Bar::of(offset, took, startup.duration_ms, fill),
+                    remark,
+                    has_failed: is_one && stages.iter().any(|stage| !stage.error.is_empty()),
+                }
+            });
+        let (when, took) = (moment(&startup.start), duration(startup.duration_ms));
+        let heading = match startup.outcome.as_str() {
+            _ if !self.is_verbose => format!("What the start-up waited for, from {when}"),
+            "failed" => format!("Start-up at {when}, {took}, FAILED"),
+            outcome => format!("Start-up at {when}, {took}, {outcome}"),
         };
-        // A node is named where the path moves to it.
-        let has_moved = is_one && std::mem::replace(&mut last_node, &first.node) != first.node;
-        let remark = match stages {
-            _ if has_moved && startup.has_several_nodes() && !first.node.is_empty() => {
-                format!("on {}", shortened(&first.node, 40))
-            }
-            // An image or a file. A container's name would only repeat the stage's.
-            [only] => shortened(only.subject.rsplit_once('/').unwrap_or_default().1, 40),
-            _ => String::new(),
-        };
-        let offset = between(&startup.start, &first.start);
-        let bar = bar(offset, took, startup.duration_ms, fill);
-        [name, duration(took), bar, remark]
-    });
-    table(f, rows)
-}
-
-fn nodes(f: &mut Formatter<'_>, startup: &Cluster) -> Result {
-    let nodes = startup.slowest_nodes();
-    let (shown, others) = nodes.split_at(nodes.len().min(NODES));
-    let is_reached = |(milestone, _): &(&str, &str)| {
-        let mut offsets = shown.iter().map(|node| startup.offset_of(node, milestone));
-        offsets.any(|offset| offset.is_some())
-    };
-    let columns: Vec<_> = MILESTONES.into_iter().filter(is_reached).collect();
-    if columns.is_empty() && nodes.len() < 2 {
-        return Ok(());
+        self.screen.heading(&heading) + &self.screen.chart(rows, self.is_verbose)
     }
-    let mut grid = Table::new();
-    grid.load_style(comfy_table::presets::NOTHING);
-    let headings = columns.iter().map(|(_, heading)| *heading);
-    grid.add_row(["Node, seconds from the start"].into_iter().chain(headings));
-    for node in shown {
-        let cells = columns.iter().map(|(milestone, _)| {
-            let offset = startup.offset_of(node, milestone);
-            offset.map_or("-".to_owned(), |offset| format!("{:.1}", offset / 1e3))
+
+    pub(super) fn nodes(&self, startup: &Cluster) -> String {
+        let nodes = startup.slowest_nodes();
+        let (shown, others) = nodes.split_at(nodes.len().min(NODES));
+        let is_reached = |(milestone, _): &(&str, &str)| {
+            let mut offsets = shown.iter().map(|node| startup.offset_of(node, milestone));
+            offsets.any(|offset| offset.is_some())
+        };
+        let columns: Vec<_> = MILESTONES.into_iter().filter(is_reached).collect();
+        if columns.is_empty() && nodes.len() < 2 {
+            return String::new();
+        }
+        let headings = columns.iter().map(|(_, heading)| *heading);
+        let mut rows = vec![Vec::from_iter(
+            ["Node, s from start"]
+                .into_iter()
+                .chain(headings)
+                .map(str::to_owned),
+        )];
+        for node in shown {
+            let cells = columns.iter().map(|(milestone, _)| {
+                let offset = startup.offset_of(node, milestone);
+                offset.map_or("-".to_owned(), |offset| format!("{:.1}", offset / 1e3))
+            });
+            let name = match node.outcome.as_str() {
+                "failed" => format!("  {} FAILED", shortened(&node.name, 48)),
+                _ => format!("  {}", shortened(&node.name, 48)),
+            };
+            rows.push(Vec::from_iter([name].into_iter().chain(cells)));
+        }
+        let more = count(others.len() as u64, "more node");
+        let others = (!others.is_empty()).then(|| {
+            self.screen
+                .paragraph("  ", &format!("and {more}: {}", outcomes(startup, others)))
         });
-        let name = match node.outcome.as_str() {
-            "failed" => format!("  {} FAILED", shortened(&node.name, 48)),
-            _ => format!("  {}", shortened(&node.name, 48)),
-        };
-        grid.add_row([name].into_iter().chain(cells));
+        format!(
+            "\n{}{}",
+            self.screen.grid(&rows),
+            others.unwrap_or_default()
+        )
     }
-    for column in grid.column_iter_mut().skip(1) {
-        column.set_cell_alignment(CellAlignment::Right);
-    }
-    writeln!(f)?;
-    for line in grid.lines() {
-        writeln!(f, "{}", line.strip_prefix(' ').unwrap_or(&line).trim_end())?;
-    }
-    if others.is_empty() {
-        return Ok(());
-    }
-    let more = count(others.len() as u64, "more node");
-    writeln!(f, "  and {more}: {}", outcomes(startup, others))
 }
 
 /// `2 failed, 394 Ready after 20.1 s to 35.0 s (median 31.2 s)`.
@@ -180,8 +177,8 @@ mod tests {
                 ..Stage::default()
             };
             let mut path: Vec<Stage> = (0..stages).map(stage).collect();
-            let rows = stretches(&path);
-            assert!(rows.len() <= PATH_ROWS);
+            let rows = stretches(&path, 15);
+            assert!(rows.len() <= 15);
             assert_eq!(rows.concat(), path);
             let alone: Vec<Stage> = rows
                 .into_iter()

@@ -12,6 +12,8 @@ const EFFECTS: usize = 4;
 /// Characters of a quote that a terminal shows, and how many of them come before the telling words.
 const GIST: usize = 360;
 const LEAD_IN: usize = 120;
+/// Go wraps an error from the front, so its reason stands in the last of them.
+const ENDING: usize = 80;
 
 pub(crate) fn describe(cause: &Cause) -> proto::Cause {
     let fault = cause.root.fault;
@@ -203,20 +205,18 @@ pub(crate) fn sentence(template: &str, trouble: &Trouble) -> String {
     text
 }
 
-/// A line without its stack trace. Of a long one, the part that matched.
+/// A line without its stack trace. Of a long one, the part that matched and the end.
 fn gist(quote: &str, focus: usize) -> String {
     let line = quote.split(r#","stacktrace":"#).next().unwrap_or(quote);
     let start = match focus.checked_sub(LEAD_IN) {
         Some(start) if line.len() > GIST => line.floor_char_boundary(start.min(line.len() - GIST)),
         _ => 0,
     };
-    let (end, is_cut) = (line.floor_char_boundary(start + GIST), |cut| {
-        if cut { "…" } else { "" }
-    });
-    [
-        is_cut(start > 0),
-        &line[start..end],
-        is_cut(end < line.len()),
-    ]
-    .concat()
+    let front = if start > 0 { "…" } else { "" };
+    if line.len() <= start + GIST + 3 {
+        return [front, &line[start..]].concat();
+    }
+    let [end, ending] =
+        [start + GIST - ENDING, line.len() - ENDING].map(|at| line.floor_char_boundary(at));
+    [front, &line[start..end], " … ", &line[ending..]].concat()
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::incidents::is_of_calls;
 use super::proto::{self, Finding, Summary};
-use super::units::{count, instant, moment, rfc3339};
+use super::units::{count, duration, instant, milliseconds, moment, rfc3339};
 use crate::model::cause::{Cause, Diagnosis, State};
 use crate::model::event::Event;
 use crate::model::finding::{Bootstrap, Burst, Incident, IncidentKind, PlacedOperation};
@@ -32,6 +32,8 @@ pub(super) struct Filtered {
     has_kept: bool,
     /// Left out by `--node`, though they may have run there.
     without_node: u64,
+    /// The stall that lies nearest to the window: how far from it, when, and for how long.
+    nearest_stall: Option<(Nanos, Nanos, Nanos)>,
     clients: Nearest,
     audit_ids: Nearest,
     nodes: Nearest,
@@ -65,6 +67,17 @@ impl Filtered {
                 self.count(placed, kept.has(index));
             }
         }
+        let Selection { since, until, .. } = &self.selection;
+        let stalls = burst.stalls.iter().map(|stall| {
+            let before = since.iter().map(|since| since.time - stall.end);
+            let after = until.iter().map(|until| stall.start - until.time);
+            (
+                before.chain(after).max().unwrap_or(0),
+                stall.start,
+                stall.end - stall.start,
+            )
+        });
+        self.nearest_stall = stalls.chain(self.nearest_stall).min();
         Cow::Owned(kept.of_burst(burst))
     }
 
@@ -260,6 +273,10 @@ impl Filtered {
                 count(all, "operation")
             ),
         };
+        if let Some((1.., start, length)) = self.nearest_stall {
+            let (took, when) = (duration(milliseconds(length)), moment(&rfc3339(start)));
+            text += &format!(" No stall is in this time; the nearest, of {took}, is at {when}.");
+        }
         if self.without_node > 0 {
             let left_out = count(self.without_node, "operation");
             text += &format!(" It leaves out {left_out} whose log names no node.");

@@ -14,7 +14,7 @@ pub(crate) const HEALTHY: &str = "healthy";
 pub(crate) const TROUBLED: &str = "troubled";
 
 /// Nobody notices stalls that come to less than this.
-const UNNOTICED_MS: f64 = 1000.0;
+pub(crate) const UNNOTICED_MS: f64 = 1000.0;
 /// A node shuts down sooner than this.
 const LASTING_STOP_MS: f64 = 300_000.0;
 /// An apiserver takes a minute to stop.

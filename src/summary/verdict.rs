@@ -174,12 +174,12 @@ fn time(summary: &Summary) -> Option<Finding> {
             "storage" => "in storage calls",
             "webhook" => "or less in webhooks",
             "write" => "in writes, admission and storage together",
-            "get-wait" => "in GETs waiting to respond",
+            "get-wait" => "in GETs, before the response was written",
             "response" => "writing the response",
             "queue" => "queued by priority and fairness",
             "auth" => "in authentication and authorization",
             "other-steps" => "in other steps",
-            "unmeasured" => "not measured, storage included",
+            "unmeasured" => "in steps that the log does not time, such as calls to etcd",
             _ => "in nothing that was logged",
         };
         format!("{:.0}% {cause}", share.percent)

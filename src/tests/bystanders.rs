@@ -178,7 +178,7 @@ fn all_views_time_the_bootstrap_that_has_the_apiserver() {
     let summary = Replay::new([folder.path()]).summary().unwrap();
     assert_eq!(summary.time_to_ready().unwrap().as_millis() / 10, 721);
     assert_eq!(
-        summary.to_string().matches("eady by 7.22 s").count(),
+        format!("{summary:#}").matches("eady by 7.22 s").count(),
         3,
         "{summary}"
     );

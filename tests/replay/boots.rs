@@ -227,7 +227,7 @@ fn etcd_tells_of_its_elections_and_its_disk() {
         expected.map(|(kind, start, end)| (kind, at(start), at(end)))
     );
     assert!(
-        crate::harness::run(&["-"], log)
+        crate::harness::run(&["--verbose", "-"], log)
             .stdout
             .contains("etcd waited for its disk")
     );

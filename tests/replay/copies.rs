@@ -16,7 +16,7 @@ fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
 
 fn shown(files: &[(&str, &str)]) -> String {
     let folder = folder_of(files);
-    let text = run(&["show", folder.path().to_str().unwrap()], b"").stdout;
+    let text = run(&["--verbose", folder.path().to_str().unwrap()], b"").stdout;
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -46,7 +46,7 @@ fn one(code: &str, line: &str) -> Vec<(String, u64, String)> {
 
 #[test]
 fn a_missing_file_fails_and_the_others_are_still_read() {
-    let run = run(&["no-such.log", EXAMPLE], "");
+    let run = run(&["--verbose", "no-such.log", EXAMPLE], "");
     assert_eq!(run.code, 1);
     assert_says(&run.stderr, "cannot read no-such.log");
     assert!(run.stdout.contains("\nReady by 7.36 s"));

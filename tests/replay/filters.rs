@@ -93,7 +93,7 @@ fn a_time_that_cannot_be_read_gets_the_forms() {
     for time in [
         "yesterday",
         "",
-        "90s",
+        "90",
         "-5m",
         "1405",
         "25:00",

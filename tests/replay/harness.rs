@@ -126,7 +126,11 @@ impl Spans {
 
 #[track_caller]
 pub fn assert_says(stderr: &str, words: &str) {
-    assert!(stderr.contains(words), "no {words:?} in:\n{stderr}");
+    let unwrapped = Vec::from_iter(stderr.split_whitespace()).join(" ");
+    assert!(
+        stderr.contains(words) || unwrapped.contains(words),
+        "no {words:?} in:\n{stderr}"
+    );
 }
 
 pub fn names<'a>(spans: impl IntoIterator<Item = &'a Span>) -> Vec<&'a str> {

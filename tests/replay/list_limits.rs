@@ -83,7 +83,7 @@ fn the_parts_of_an_operation_that_are_not_shown_are_counted() {
     let step = |n: i64| format!("---\"step {n}\" 10ms ({})", clock(10 * n));
     let steps: Vec<_> = (1..=43).map(step).collect();
     let log = block(1, "\"Get\" url:/api/v1/pods/a,verb:GET", 0, 600, &steps);
-    assert_says(&run(&["-"], log).stdout, "and 3 more parts");
+    assert_says(&run(&["--verbose", "-"], log).stdout, "and 3 more parts");
 }
 
 #[test]

@@ -42,6 +42,7 @@ mod startup_views;
 #[path = "../support/startups.rs"]
 mod startups;
 mod subset;
+mod terminal;
 mod time;
 mod verdict;
 #[path = "../support/workload.rs"]

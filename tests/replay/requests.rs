@@ -69,7 +69,7 @@ fn a_request_is_named_as_a_block_and_its_parts_are_inferred() {
     );
     assert_says(
         &run(&["-"], request.event()).stdout,
-        "65% not measured, storage included",
+        "65% in steps that the log does not time",
     );
 }
 
@@ -203,9 +203,9 @@ fn whose_load_rose_is_told_apart_from_who_suffered() {
         };
         assert_eq!(row("clients", 0), json!(["kubelet", 605, 0, 900.0]));
         assert_eq!(row("resources", 1), json!(["secrets", 400, 100, 80.0]));
-        for view in [&["show", "-"][..], &["report", "--output", "-", "-"]] {
+        for view in [&["--verbose", "-"][..], &["report", "--output", "-", "-"]] {
             assert_says(
-                &run(view, &log).stdout.replace("\n  ", " "),
+                &run(view, &log).stdout,
                 "load rose from backup (0 to 40 requests a second, with 32.0 s spent on lists)",
             );
         }

@@ -187,8 +187,9 @@ fn plant(logs: &Path, random: &mut fastrand::Rng) {
 
 fn outputs(logs: &Path) -> BTreeMap<&'static str, String> {
     let path = logs.to_str().unwrap();
-    let commands: [(_, &[&str]); 5] = [
-        ("text", &["show"]),
+    let commands: [(_, &[&str]); 6] = [
+        ("verbose", &["show", "--verbose"]),
+        ("markdown", &["show", "--format", "markdown"]),
         ("summary", &["show", "--format", "json"]),
         ("spans", &["export", "--output", "-"]),
         ("page", &["report", "--output", "-"]),

@@ -4,7 +4,7 @@ use crate::harness::{EXAMPLE, Spans, block, clock, klog, run, summary};
 
 #[test]
 fn the_example_reads_as_it_should() {
-    let run = run(&[EXAMPLE], "");
+    let run = run(&["--verbose", EXAMPLE], "");
     assert_eq!((run.code, run.stderr.as_str()), (0, ""));
     insta::assert_snapshot!(run.stdout);
 }

@@ -1,12 +1,11 @@
 //! What `show` says of a start-up.
 
 use crate::binary::{EXAMPLE, items, run, summary};
-use crate::shared::{read_json, shared};
 use crate::startups::Logs;
 
 #[track_caller]
 fn show(args: &[&str], stdin: &str) -> String {
-    let run = run(&[&["show"], args].concat(), stdin);
+    let run = run(&[&["show", "--verbose"], args].concat(), stdin);
     assert_eq!(run.code, 0, "{}", run.stderr);
     run.stdout
 }
@@ -22,7 +21,7 @@ fn sentences(path: &str, stdin: &str) -> Vec<String> {
 /// From its title to the next waterfall's.
 fn waterfall(text: &str) -> &str {
     let rest = &text[text.find("Start-up at ").expect(text)..];
-    rest.split("\nBootstrap at ").next().unwrap()
+    rest.split("\nControl plane start at ").next().unwrap()
 }
 
 #[test]
@@ -31,7 +30,7 @@ fn it_opens_with_the_whole_and_not_with_the_control_plane() {
     let text = show(&[logs.path()], "");
     assert!(text.lines().next().unwrap().contains("32.9 s"), "{text}");
     assert!(!text.contains("Ready by"), "{text}");
-    assert!(text.find("Start-up at").unwrap() < text.find("Bootstrap at").unwrap());
+    assert!(text.find("Start-up at").unwrap() < text.find("Control plane start at").unwrap());
     let said = sentences(logs.path(), "");
     let whole = "The start-up took 32.9 s, until all 4 nodes in the logs were Ready.";
     assert_eq!(said[0], whole);
@@ -46,8 +45,8 @@ fn the_waterfall_of_400_nodes_fits_a_screen() {
     let waterfall = waterfall(&text);
     assert!(waterfall.lines().count() <= 24, "{waterfall}");
     let widest = waterfall.lines().map(|line| line.chars().count()).max();
-    assert!(widest <= Some(100), "{waterfall}");
-    let (_, nodes) = waterfall.split_once("Node, seconds").unwrap();
+    assert!(widest <= Some(80), "{waterfall}");
+    let (_, nodes) = waterfall.split_once("Node, s from").unwrap();
     let slowest: Vec<_> = nodes.lines().nth(1).unwrap().split_whitespace().collect();
     assert_eq!(slowest, ["worker-399", "0.4", "27.5", "27.8", "33.3"]);
     let others = "and 396 more nodes: 396 Ready after 24.4 s to 33.3 s (median 33.1 s)";
@@ -123,20 +122,6 @@ Your Kubernetes control-plane has initialized successfully!
 fn a_control_plane_alone_has_no_start_up() {
     assert!(sentences(EXAMPLE, "").is_empty());
     assert!(!show(&[EXAMPLE], "").contains("Start-up"));
-}
-
-#[test]
-fn every_real_start_up_fits_a_screen() {
-    let Some(folder) = shared("clusters") else {
-        return;
-    };
-    for case in std::fs::read_dir(folder).unwrap() {
-        let case = case.unwrap().path();
-        if read_json(case.join("expected.json"))["outcomes"].is_array() {
-            let text = show(&[case.join("logs").to_str().unwrap()], "");
-            assert!(waterfall(&text).lines().count() <= 24, "{text}");
-        }
-    }
 }
 
 #[test]

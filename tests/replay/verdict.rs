@@ -115,7 +115,7 @@ fn only_a_failure_to_reach_etcd_is_called_one() {
 
 #[test]
 fn a_panic_is_reported() {
-    let shown = run(&["-"], klog(0, "a line") + "panic: nil map\n").stdout;
+    let shown = run(&["--verbose", "-"], klog(0, "a line") + "panic: nil map\n").stdout;
     assert!(
         shown.contains("1 fatal error") && shown.contains("panic: nil map"),
         "{shown}"

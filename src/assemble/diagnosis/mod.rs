@@ -121,7 +121,13 @@ impl Evidence {
     pub fn note(&mut self, event: &Event, note: &Note, site: &Site, effect: Effect) {
         let (position, time) = (&event.position, event.logged);
         if let Some(component) = note.component.filter(|_| note.marker.signal.is_some()) {
-            self.platforms.see(self.rules, component.name);
+            // k3s writes some lines that a rule knows as RKE2's.
+            let writer = self
+                .rules
+                .program_of(&event.process)
+                .filter(|one| one.layer == Layer::Distribution);
+            self.platforms
+                .see(self.rules, writer.unwrap_or(component).name);
         }
         if matches!(note.life(), Some(Life::Began | Life::Launched)) {
             self.shows_work = true;

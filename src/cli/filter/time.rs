@@ -10,7 +10,8 @@ use crate::model::time::{DAY, Nanos, timestamp};
 use crate::summary::units::{moment, rfc3339};
 
 const FORMS: &str = "a date and time (2026-05-29T14:05:00Z, or \"2026-05-29 14:05\"), \
-    a time of day (14:05 or 14:05:30.250), or a time from the start of the logs (+90s or +1h30m)";
+    a time of day (14:05 or 14:05:30.250), a time before the end of the logs (1h), \
+    or one from their start (+90s or +1h30m)";
 
 #[derive(Clone, Debug)]
 pub(super) struct Time {
@@ -25,6 +26,8 @@ enum Form {
     Dated(civil::DateTime),
     OfDay(civil::Time),
     FromStart(SignedDuration),
+    /// kubectl counts `1h` back from the present, which for a saved log is its end.
+    BeforeEnd(SignedDuration),
 }
 
 impl FromStr for Time {
@@ -44,6 +47,10 @@ impl FromStr for Time {
             Some(Form::Instant(instant))
         } else if typed.starts_with('+') {
             typed.parse().ok().map(Form::FromStart)
+        } else if typed.starts_with(|c: char| c.is_ascii_digit())
+            && typed.ends_with(['h', 'm', 's'])
+        {
+            typed.parse().ok().map(Form::BeforeEnd)
         } else if is_clock(text) && text.contains(':') {
             let padding = if text.find(':') == Some(1) { "0" } else { "" };
             format!("{padding}{text}").parse().ok().map(Form::OfDay)
@@ -62,7 +69,10 @@ impl FromStr for Time {
 
 impl Time {
     pub fn needs_range(&self) -> bool {
-        matches!(self.form, Form::OfDay(_) | Form::FromStart(_))
+        matches!(
+            self.form,
+            Form::OfDay(_) | Form::FromStart(_) | Form::BeforeEnd(_)
+        )
     }
 
     /// The instant that it means in logs with this range.
@@ -77,6 +87,7 @@ impl Time {
         match self.form {
             Form::Instant(instant) => Ok(clamped(instant.as_nanosecond())),
             Form::FromStart(offset) => Ok(clamped(i128::from(start) + offset.as_nanos())),
+            Form::BeforeEnd(length) => Ok(clamped(i128::from(end) - length.as_nanos())),
             Form::Dated(time) => match instants(time, zone)?.as_slice() {
                 [only] => Ok(*only),
                 _ => bail!("the clocks changed then, so it needs an offset, as in {time}+02:00"),

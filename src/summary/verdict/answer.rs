@@ -4,7 +4,7 @@ use crate::model::cause::{Diagnosis, State, Trouble};
 use crate::model::finding::Outcome;
 use crate::rules::ETCD;
 use crate::summary::causes::sentence;
-use crate::summary::health::HEALTHY;
+use crate::summary::health::{HEALTHY, UNNOTICED_MS};
 use crate::summary::proto::{Boot, Bootstrap, Pod, Summary};
 use crate::summary::units::{between, count, duration, milliseconds, moment};
 
@@ -62,8 +62,8 @@ fn text(summary: &Summary, diagnosis: &Diagnosis) -> String {
     let Some(opening) = opening.map(|finding| finding.text.clone()) else {
         return harm(summary, diagnosis);
     };
-    let is_calm =
-        summary.told_causes().is_empty() && summary.totals.unwrap_or_default().stalls == 0;
+    let is_calm = summary.told_causes().is_empty()
+        && summary.totals.unwrap_or_default().stall_ms < UNNOTICED_MS;
     let is_only_slow = diagnosis
         .causes
         .first()
@@ -94,7 +94,7 @@ fn calm(summary: &Summary) -> &'static str {
         0 if summary.totals.is_some_and(|totals| totals.failed_pods > 0) => "The cluster came up",
         0 if summary.health == HEALTHY => "Nothing failed",
         0 => "No program is seen to fail",
-        _ => "Some boots failed at first",
+        _ => "Some programs failed to start at first",
     }
 }
 

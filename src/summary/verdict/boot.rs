@@ -102,11 +102,11 @@ fn describe(bootstrap: &Bootstrap, is_dated: bool, has_startup: bool) -> Option<
             boot.error
         ),
         ("unknown", _) if unconfirmed > 1 => format!(
-            "{name} started {unconfirmed} times without being seen to be ready; the last boot reached its last marker after {took}."
+            "{name} started {unconfirmed} times without being seen to be ready; the last start showed progress for {took}."
         ),
-        ("unknown", _) => format!(
-            "{name}'s readiness is not in the log; its boot reached its last marker after {took}."
-        ),
+        ("unknown", _) => {
+            format!("{name}'s readiness is not in the log; its start showed progress for {took}.")
+        }
         _ if boot.lacks_start => format!(
             "{name}'s start is not in the log; it was ready {took} after its first line there."
         ),
