@@ -142,7 +142,7 @@ impl Resumable {
         self.assembler.advance(saved.now, observer);
         self.assembler.latest = saved.now;
         self.assembler.watch = Some(match &saved.evidence {
-            Some(evidence) => Watch::restore(rules, evidence),
+            Some(evidence) => Watch::restore(evidence),
             None => {
                 self.assembler.evidence.runs = replayed.evidence.runs;
                 Watch::default()

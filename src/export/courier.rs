@@ -132,8 +132,15 @@ impl<T: Transport> Courier<T> {
             parts.extend((!rest.is_empty()).then_some(rest));
             let (rejected, message) = match self.attempt(&group.resource, spans).await? {
                 SendResult::Answered { rejected, message } => (rejected.min(spans.len()), message),
+                SendResult::TooLarge(_) if spans.len() > 1 => {
+                    let (first, second) = spans.split_at(spans.len() / 2);
+                    parts.extend([second, first]);
+                    continue;
+                }
                 // OTLP forbids retrying these, but then an outage would cost `follow` its whole backlog.
-                SendResult::ServerFault(cause) | SendResult::Refused(cause)
+                SendResult::ServerFault(cause)
+                | SendResult::Refused(cause)
+                | SendResult::TooLarge(cause)
                     if self.policy.retry_limit == RetryLimit::Forever
                         && retries.failures + 1 < FAILURES_OF_A_SPAN =>
                 {
@@ -154,15 +161,9 @@ impl<T: Transport> Courier<T> {
                     }
                     continue;
                 }
-                SendResult::ServerFault(message) | SendResult::Refused(message) => {
-                    (spans.len(), message)
-                }
-                SendResult::TooLarge(message) if spans.len() == 1 => (1, message),
-                SendResult::TooLarge(_) => {
-                    let (first, second) = spans.split_at(spans.len() / 2);
-                    parts.extend([second, first]);
-                    continue;
-                }
+                SendResult::ServerFault(message)
+                | SendResult::Refused(message)
+                | SendResult::TooLarge(message) => (spans.len(), message),
                 SendResult::Busy { cause, delay } => {
                     self.wait(&mut retries, &cause, delay).await?;
                     parts.push(spans);

@@ -13,8 +13,8 @@ const SAME_CAUSE: Nanos = 10 * MINUTE;
 #[derive(Default)]
 pub(super) struct Causes {
     pub counts: BTreeMap<&'static str, u64>,
-    /// When each was last told, in log time.
-    latest: BTreeMap<&'static str, Nanos>,
+    /// When each was last told of each program, in log time.
+    latest: BTreeMap<(&'static str, &'static str), Nanos>,
 }
 
 impl Causes {
@@ -23,12 +23,13 @@ impl Causes {
             cause.root.fault.id,
             trace.map(|span| const_hex::encode(span.trace_id)),
         );
+        let key = (id, cause.root.who.called);
         if self
             .latest
-            .get(id)
+            .get(&key)
             .is_none_or(|latest| time - latest > SAME_CAUSE)
         {
-            self.latest.insert(id, time);
+            self.latest.insert(key, time);
             *self.counts.entry(id).or_default() += 1;
             let told = describe(&cause);
             tracing::warn!(

@@ -14,6 +14,7 @@ use super::source::Source;
 use super::supply::{Break, Supply};
 use crate::model::event::{Content, Event};
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
+use crate::model::operation::Side;
 use crate::model::origin::{Origin, Place};
 use crate::model::saved::proto::{self, Overlap};
 use crate::model::tally::Tally;
@@ -86,7 +87,7 @@ pub(super) struct Log {
     /// Whether this poll has met its end.
     pub is_at_end: bool,
     pub is_closed: bool,
-    pub skips_operations: bool,
+    pub skips_requests: bool,
     /// Whether no line feed has been read yet, so that a carriage return ends a line.
     lacks_line_feeds: bool,
     last_at_end: Option<Nanos>,
@@ -135,7 +136,7 @@ impl Log {
             extent: Extent::new(saved.extent),
             is_at_end: false,
             is_closed: false,
-            skips_operations: false,
+            skips_requests: false,
             lacks_line_feeds: saved.lacks_line_feeds,
             last_at_end: None,
             last_written: now,
@@ -406,8 +407,11 @@ impl Log {
             let known = (self.overlap).filter(|overlap| event.logged <= overlap.handled_through);
             let recalled_since = known.map(|overlap| overlap.waiting_since);
             let is_operation = matches!(event.content, Content::Operation(_));
-            let is_skipped = self.skips_operations
-                && (is_operation || matches!(event.content, Content::Load(_)));
+            let is_skipped = self.skips_requests
+                && match &event.content {
+                    Content::Operation(operation) => operation.kind.side() == Side::Kubernetes,
+                    other => matches!(other, Content::Load(_)),
+                };
             if is_skipped
                 || recalled_since.is_some_and(|since| !is_operation || event.logged < since)
             {

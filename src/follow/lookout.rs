@@ -1,7 +1,8 @@
 //! Reads ahead for causes while the reader waits for the back end, which is often down with the cluster.
-//! It sends nothing, and leaves out the slow operations, which would take as much memory again.
+//! It sends nothing, and leaves out the apiserver's requests, which would take as much memory again.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use tracing::subscriber::{NoSubscriber, with_default};
@@ -30,7 +31,9 @@ pub(super) fn start(mut replay: Replay, status: Arc<Status>) {
     thread::spawn(move || {
         loop {
             thread::sleep(5 * POLL);
-            if status.now() - status.reading().stepped >= PATIENCE {
+            if status.is_sending.load(Relaxed)
+                && status.now() - status.reading().stepped >= PATIENCE
+            {
                 read_ahead(&replay, &status);
             }
         }
@@ -43,17 +46,15 @@ fn read_ahead(replay: &Replay, status: &Status) {
     let mut merge = with_default(NoSubscriber::new(), || {
         Merge::new(replay, Nowhere, None, status.now())
     });
-    merge.skips_operations = true;
+    merge.skips_requests = true;
     while status.now() - status.reading().delivered >= PATIENCE {
         with_default(NoSubscriber::new(), || {
             merge.poll(status.now());
             while merge.step(&|| status.now()) {}
         });
-        for appeared in merge
-            .take_causes()
-            .into_iter()
-            .filter(|one| one.time > told_through)
-        {
+        // A line with no time may be a month old.
+        let is_new = |one: &Appeared| one.time > told_through && one.trace.is_some();
+        for appeared in merge.take_causes().into_iter().filter(is_new) {
             status.causes().tell(Appeared {
                 trace: None,
                 ..appeared

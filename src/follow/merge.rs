@@ -21,7 +21,7 @@ use crate::Replay;
 use crate::assemble::Resumable;
 use crate::input::Age;
 use crate::layout::{Appeared, RequestsLayout, SpanSink, SpanWriter};
-use crate::model::event::Event;
+use crate::model::event::{Content, Event};
 use crate::model::harmless::Harmless;
 use crate::model::origin::Origin;
 use crate::model::saved::proto::{self, Checkpoint, Overlap};
@@ -54,7 +54,7 @@ pub(super) struct Merge<S> {
     newest: Option<(Nanos, Nanos)>,
     /// When lines with no time were first read, that have not been looked at.
     untimed_since: Option<Nanos>,
-    pub skips_operations: bool,
+    pub skips_requests: bool,
     pub accounts: Accounts,
 }
 
@@ -77,7 +77,7 @@ impl<S: SpanSink> Merge<S> {
             ),
             newest: None,
             untimed_since: None,
-            skips_operations: false,
+            skips_requests: false,
             accounts: Accounts::default(),
         };
         match saved {
@@ -223,7 +223,9 @@ impl<S: SpanSink> Merge<S> {
     /// A checkpoint that holds once every span written so far has been acknowledged. There is none
     /// while an event up to the assembly's time is still to be handed on.
     pub fn save(&mut self) -> Option<Checkpoint> {
+        // Lines with no time are not saved, so they are waited for, except in a backlog.
         if self.assembler.is_suspended()
+            || self.untimed_since.is_some() && self.head().is_none()
             || self.logs.values().any(Log::is_undated)
             || self.head().is_some_and(|head| self.is_late(head))
         {
@@ -297,7 +299,7 @@ impl<S: SpanSink> Merge<S> {
         };
         self.next_number = self.next_number.wrapping_add(1);
         let mut log = Log::new(source, fresh, self.flags.clone(), now);
-        log.skips_operations = self.skips_operations;
+        log.skips_requests = self.skips_requests;
         self.logs.insert(name, log);
     }
 
@@ -388,7 +390,10 @@ impl<S: SpanSink> Merge<S> {
         };
         self.accounts.add_event(&event);
         let (logged, before) = (event.logged, self.assembler.now());
-        if logged < before && recalled_since.is_none() && event.content.is_counted() {
+        if logged < before
+            && recalled_since.is_none()
+            && (event.content.is_counted() || matches!(event.content, Content::Load(_)))
+        {
             self.accounts.add_late(&event.position);
         }
         let tally = &mut self.accounts.tally;

@@ -311,7 +311,7 @@ mod tests {
                 cells
                     .iter()
                     .map(|cells| letters(&cells[..2].concat()))
-                    .sum()
+                    .sum::<usize>()
             );
             assert!(letters(&grid) >= letters(&cells.concat().concat()));
         }

@@ -44,6 +44,7 @@ fn a_backlog_outlasts_a_server_that_fails_for_a_while() {
         0 | 1 => Reply::Page(500),
         2 | 3 => Reply::Page(408),
         4..=6 => Reply::Fail(Code::InvalidArgument, 400, "no"),
+        7..=11 => Reply::Page(413),
         _ => Reply::Accept,
     });
     let follower = node.follow(&server.url);

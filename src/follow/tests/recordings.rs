@@ -222,7 +222,9 @@ fn an_installers_words_are_a_cause_only_where_no_log_has_one() {
         .iter()
         .filter(|line| line.file.ends_with("kubeadm.log"))
         .for_each(|line| rig.append(&line.file, &line.text));
-    rig.wait(29 * SECOND);
+    rig.wait(6 * SECOND);
+    assert_eq!(rig.merge.save(), None, "a restart would lose them");
+    rig.wait(23 * SECOND);
     let told = Vec::from_iter(
         rig.merge
             .take_causes()

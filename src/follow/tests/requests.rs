@@ -56,3 +56,14 @@ fn the_load_before_a_stall_is_its_cause_across_a_restart() {
     rig.assert_covers(&[("audit.log", &(usual + &flood + &stall))]);
     assert!(rig.sent.count("client-overload") >= 2);
 }
+
+#[test]
+fn load_that_comes_late_is_counted_as_a_difference() {
+    let mut rig = Rig::new();
+    rig.append(LOG, logs(60_000).0);
+    rig.run_for(4 * SECOND);
+    assert!(!rig.merge.accounts.has_damage());
+    rig.append("audit.log", Request::new(1, 50_000, 5).event());
+    rig.run_for(4 * SECOND);
+    assert_eq!(rig.merge.accounts.late, 1);
+}

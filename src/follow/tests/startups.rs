@@ -69,3 +69,33 @@ fn a_clean_stop_while_pods_start_changes_none_of_their_traces() {
     }
     assert_eq!(rig.sent.count("name: \"pod waits-for-init\""), 1);
 }
+
+#[test]
+fn a_fault_that_later_kills_another_program_is_told_again() {
+    let mut rig = Rig::new();
+    for (minute, program) in [(0, "kube-scheduler"), (14, "kube-apiserver")] {
+        for attempt in 0..4 {
+            let (time, pid) = (
+                format!("10:{minute:02}:{attempt}0.000000"),
+                100 + minute + attempt,
+            );
+            let line = format!(
+                "2026-03-04T{time}+00:00 cp-1 {program}[{pid}]: E0304 {time} {pid} run.go:72] \"command failed\" \
+                 err=\"open /etc/kubernetes/pki/{program}.crt: no such file or directory\"\n"
+            );
+            rig.append("journal.log", line);
+        }
+    }
+    rig.run_for(MINUTE);
+    let told = Vec::from_iter(
+        rig.merge
+            .take_causes()
+            .into_iter()
+            .map(|one| one.cause.root),
+    );
+    assert_eq!(
+        Vec::from_iter(told.iter().map(|root| root.who.name)),
+        ["kube-scheduler", "kube-apiserver"]
+    );
+    assert_eq!(told[0].fault.id, told[1].fault.id);
+}

@@ -99,7 +99,7 @@ fn replay(plan: Plan) {
         let cluster = Cluster::new(&replayed.summary, &replayed.accounts, page, |_| Vec::new());
         html::page(&[cluster], &[]).expect("a page");
         let summary = Summary::new(replayed.summary, replayed.accounts);
-        assert_harmless(&summary.to_string());
+        assert_harmless(&format!("{summary}{summary:#}"));
         saved::read(summary.to_json().as_bytes()).expect("our own summary");
     }
 }
@@ -118,7 +118,7 @@ fn compare(summaries: &[&proto::Summary], gated: Option<Gated>) {
     )
     .map_err(|unknown| unknown.to_string())
     .expect("no milestone is named");
-    assert_harmless(&comparison.to_text());
+    assert_harmless(&comparison.to_text(Default::default()));
     assert_harmless(&comparison.to_markdown());
     comparison.to_json();
 }
