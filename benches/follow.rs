@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use follower::{Case, Follower, UNDER_LOAD};
 
 const TARGET_MIB: f64 = 32.0;
-const TARGET_IDLE_PERCENT: f64 = 1.0;
+const TARGET_IDLE_PERCENT: f64 = 0.3;
 
 const IDLE: Case = ("idle", |endpoint| {
     let mut follower = Follower::on_node(endpoint)?;

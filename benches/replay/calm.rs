@@ -28,7 +28,7 @@ const KLOG: &str = "I%m%d %T%.6f     812 ";
 pub const FORMS: [Form; 5] = [
     Form { name: "Calm klog", file: "klog.log", limit: 3.0, head: ["", KLOG], tails: klog },
     Form { name: "Calm klog with a CRI prefix", file: "cri.log", limit: 4.0, head: ["%FT%T%.9fZ stderr F ", KLOG], tails: klog },
-    Form { name: "Calm klog in the journal", file: "journal.log", limit: 6.0, head: ["%b %d %T cp-1 kube-apiserver[812]: ", KLOG], tails: klog },
+    Form { name: "Calm klog in the journal", file: "journal.log", limit: 5.0, head: ["%b %d %T cp-1 kube-apiserver[812]: ", KLOG], tails: klog },
     Form { name: "etcd's JSON, calm", file: "etcd.log", limit: 8.0, head: ["", r#"{"level":"info","ts":"%FT%T%.6fZ"#], tails: etcd },
     Form { name: "containerd in the journal, calm", file: "containerd.log", limit: 8.0, head: ["%b %d %T cp-1 containerd[345]: ", r#"time="%FT%T%.9fZ"#], tails: containerd },
 ];

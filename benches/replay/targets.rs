@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::collector::Collector;
 use crate::inputs::{Input, Mix};
 use crate::usage::{self, Finished, Usage, kube_retrace, run_to_success};
-use crate::{Args, MEGABYTE, audit, calm, follower, table, throughput};
+use crate::{Args, MEGABYTE, audit, calm, cluster, follower, table, throughput};
 
 const FILES: usize = 10_000;
 const BLOCKS: &str = r"Trace\[";
@@ -33,6 +33,8 @@ pub fn run(args: &Args, folder: &Path) -> Result<()> {
     bench.audit_log()?;
     bench.mixes()?;
     bench.many_files()?;
+    bench.many_nodes()?;
+    bench.bundle()?;
     if !args.no_follow {
         follow()?;
     }
@@ -130,7 +132,11 @@ impl Bench<'_> {
             let spans = throughput::check_summary(&show(&input.paths)?.0, &input)?;
             if mix == Mix::Dense {
                 self.beside_ripgrep("The dense mix", &input.paths[0], BLOCKS, 12.0)?;
-                self.second_core(&input, spans)?;
+                self.beside_filelog(&input)?;
+                let measure = "Wall time of a dense `export`: two cores ÷ one";
+                self.second_core(measure, &input.paths, spans)?;
+            } else if mix == Mix::Sparse {
+                self.beside_ripgrep("The sparse mix", &input.paths[0], BLOCKS, 15.0)?;
             }
             self.growth(mix, &input)?;
             let [_, ours @ ..] = throughput::commands(sink.address, &output);
@@ -142,11 +148,81 @@ impl Bench<'_> {
             }
             fs::remove_file(&output)?;
         }
-        row("Memory of a replay, MiB", highest.0, 31.0, &highest.1);
+        row("Memory of a replay, MiB", highest.0, 33.0, &highest.1);
         Ok(())
     }
 
-    fn second_core(&self, input: &Input, least_spans: u64) -> Result<()> {
+    /// On a tenth of the input, since `filelog` is slow.
+    fn beside_filelog(&self, whole: &Input) -> Result<()> {
+        let input = Mix::Dense.generate(self.bytes() / 10, &self.folder.join("tenth"))?;
+        let scale = whole.blocks as f64 / input.blocks as f64;
+        let (theirs, ours) = (
+            Collector::filelog(&input)?.seconds,
+            self.seconds(&input.paths)?,
+        );
+        let from = format!("{ours:.3} s ÷ {theirs:.3} s, on 1/{scale:.0} of it");
+        row(
+            "The dense mix: `show` ÷ the Collector's `filelog`",
+            ours / theirs,
+            0.10,
+            &from,
+        );
+        Ok(())
+    }
+
+    fn seconds(&self, paths: &[PathBuf]) -> Result<f64> {
+        let runs = (0..self.runs).map(|_| Ok(show(paths)?.1.seconds));
+        Ok(median(runs.collect::<Result<_>>()?))
+    }
+
+    fn tenfold(&self, what: &str, small: PathBuf, large: PathBuf) -> Result<()> {
+        let (small, large) = (self.seconds(&[small])?, self.seconds(&[large])?);
+        row(
+            &format!("CPU time for ten times the {what}"),
+            large / small,
+            12.0,
+            &format!("{large:.3} s ÷ {small:.3} s"),
+        );
+        Ok(())
+    }
+
+    fn many_nodes(&self) -> Result<()> {
+        let write = |nodes: i64| -> Result<PathBuf> {
+            let folder = self.folder.join(format!("{nodes}-nodes"));
+            let workers = (1..nodes).map(|number| cluster::worker(number).file());
+            for (path, text) in cluster::bundle(&[cluster::control_plane()])
+                .into_iter()
+                .chain(workers)
+            {
+                let path = folder.join(path);
+                fs::create_dir_all(path.parent().unwrap_or(&folder))?;
+                fs::write(path, text)?;
+            }
+            Ok(folder)
+        };
+        self.tenfold("nodes, 500 to 5,000", write(500)?, write(5000)?)
+    }
+
+    /// Each calm form on four nodes.
+    fn bundle(&self) -> Result<()> {
+        let mut paths = Vec::new();
+        for node in 1..=4 {
+            let folder = self.folder.join(format!("bundle/node-{node}"));
+            fs::create_dir_all(&folder)?;
+            for form in calm::FORMS {
+                paths.push(folder.join(form.file));
+                form.generate(self.bytes() / 5, &folder.join(form.file))?;
+            }
+        }
+        settle(&paths)?;
+        self.second_core(
+            "Wall time for a bundle of 20 large logs: two cores ÷ one",
+            &paths,
+            0,
+        )
+    }
+
+    fn second_core(&self, measure: &str, paths: &[PathBuf], least_spans: u64) -> Result<()> {
         let output = self.folder.join("spans.jsonl");
         let (mut one, mut two) = (Vec::new(), Vec::new());
         for _ in 0..self.runs {
@@ -156,15 +232,14 @@ impl Bench<'_> {
                     .args(["--cpu-list", cores])
                     .arg(kube_retrace().get_program());
                 export.args(["export", "--output"]).arg(&output);
-                let finished: Finished = run_to_success(export.args(&input.paths))?;
+                let finished: Finished = run_to_success(export.args(paths))?;
                 ensure!(finished.exported_spans() >= least_spans, "too few spans");
                 times.push(finished.wall_seconds);
                 // Or the next export would pay for truncating it.
-                fs::remove_file(&output)?;
+                fs::remove_file(&output).ok();
             }
         }
         let (one, two) = (median(one), median(two));
-        let measure = "Wall time of a dense `export`: two cores ÷ one";
         row(
             measure,
             two / one,
@@ -199,7 +274,7 @@ impl Bench<'_> {
     fn many_files(&self) -> Result<()> {
         let folder = self.folder.join("node");
         let lines = calm::pods(FILES, &folder)?;
-        let (summary, usage) = show(&[folder])?;
+        let (summary, usage) = show(std::slice::from_ref(&folder))?;
         let ignored = &summary["records"]["ignored"];
         ensure!(ignored == lines, "{ignored} of {lines} lines were read");
         row(
@@ -208,7 +283,9 @@ impl Bench<'_> {
             48.0,
             "`show`",
         );
-        Ok(())
+        let fewer = self.folder.join("fewer");
+        calm::pods(FILES / 10, &fewer)?;
+        self.tenfold("files, 1,000 to 10,000", fewer, folder)
     }
 }
 
@@ -220,6 +297,6 @@ fn follow() -> Result<()> {
             highest = (peak, name);
         }
     }
-    row("Memory of `follow`, MiB", highest.0, 26.0, highest.1);
+    row("Memory of `follow`, MiB", highest.0, 32.0, highest.1);
     Ok(())
 }

@@ -9,6 +9,7 @@ use super::inputs::InputArgs;
 use super::{Status, filter, fleet, messages};
 use crate::model::harmless::Harmless;
 use crate::replay::Replayed;
+use crate::report::citation::CITATION;
 use crate::report::describe_problem;
 use crate::report::screen::{Screen, USUAL_WIDTH};
 use crate::report::short::{MORE, ROWS};
@@ -118,7 +119,10 @@ fn markdown(
     } else {
         page.short(ROWS, "`kube-retrace --verbose` on these logs shows more.")
     };
-    let problems = summary.problems.iter().map(describe_problem);
+    let problems = summary
+        .problems
+        .iter()
+        .map(|problem| describe_problem(problem, CITATION));
     for caveat in summary
         .failures
         .iter()

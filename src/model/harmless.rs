@@ -30,6 +30,22 @@ pub(crate) fn shortened(text: &str, length: usize) -> String {
     }
 }
 
+/// The same for an error, whose reason stands at its end. The middle goes.
+pub(crate) fn abridged(text: &str, length: usize) -> String {
+    match text
+        .char_indices()
+        .nth_back(length / 2)
+        .filter(|_| text.chars().count() > length + 3)
+    {
+        Some((ending, _)) => format!(
+            "{} {}",
+            shortened(text, length / 2),
+            Harmless(&text[ending..])
+        ),
+        None => Harmless(text).to_string(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -41,5 +57,9 @@ mod tests {
             r"a\u{1b}[2J\r\u{9b}\u{202e}µ"
         );
         assert_eq!(shortened("µµµ", 2), "µµ…");
+        assert_eq!(
+            abridged("pull µ: a long name: refused", 14),
+            "pull µ:…  refused"
+        );
     }
 }

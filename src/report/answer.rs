@@ -13,7 +13,7 @@ use crate::summary::units::count;
 pub(super) const ERRORS: &str = "Errors with no later sign of recovery";
 pub(super) const SAVINGS: &str = "What to fix first";
 /// More would not fit half a screen.
-const TOLD: usize = 3;
+pub(super) const TOLD: usize = 3;
 /// The most rows of one paragraph, on one screen.
 const PARAGRAPH: usize = 8;
 
@@ -93,10 +93,14 @@ impl Page<'_> {
                 .clipped(label, PLAIN, &shortened(text, 800), self.rows())
         };
         let line = cause.lines.first().map(|line| self.line(line));
-        // The answer has the length of the stalls, and who ended with which words.
-        let said = regex!(r" It cost (.+?) in \d+ stalls?\.")
+        // Half of a command that restores a database is worse than a full screen.
+        let next = self
+            .screen
+            .paragraph("Next: ", &Harmless(&cause.next).to_string());
+        // The answer may have the length of the stalls, the number of exits, and the last words.
+        let said = regex!(r" It cost (.+?) in \d+ stalls?\.| \S+ exited (\d+ times)\.")
             .captures(&cause.text)
-            .filter(|cost| self.summary.answer.contains(&cost[1]));
+            .filter(|said| self.summary.answer.contains(said.extract::<1>().1[0]));
         let why = match said {
             _ if self.is_verbose => paragraph(label, &cause.text),
             _ if index == 0
@@ -118,12 +122,8 @@ impl Page<'_> {
                 "\n{}{quote}",
                 paragraph(label, &format!("{} [{line}]", cause.text))
             ),
-            Some(line) => format!(
-                "\n{why}{}{quote}{}",
-                paragraph("Line: ", &line),
-                paragraph("Next: ", &cause.next)
-            ),
-            None => format!("\n{why}{}", paragraph("Next: ", &cause.next)),
+            Some(line) => format!("\n{why}{}{quote}{}", paragraph("Line: ", &line), next),
+            None => format!("\n{why}{}", next),
         }
     }
 
@@ -191,29 +191,29 @@ impl Page<'_> {
 
     /// Whether the answer has just quoted the cause's line, as a failed start-up's last words.
     fn is_in_answer(&self, cause: &Cause) -> bool {
-        let failure = self
+        let bare = |text: &str| text.replace(['\\', '"', '}'], "");
+        let words = self
             .summary
             .lead()
-            .startup
-            .and_then(|one| one.failure.as_ref());
-        let words = failure
-            .map(|failure| failure.error.as_str())
-            .filter(|words| (1..=400).contains(&words.len()));
-        // zap has `failed to create WAL: no space left on device` as a message and an error.
-        let is_whole = |words: &str| {
+            .last_words()
+            .filter(|words| words.len() <= 400 && self.summary.answer.contains(words));
+        words.is_some_and(|words| {
+            let (words, quote) = (bare(words), bare(&cause.quote));
+            let message = quote
+                .split(",stacktrace:")
+                .next()
+                .unwrap_or_default()
+                .trim_end();
+            // zap has `failed to create WAL: no space left on device` as a message and an error.
             let ending = if self.is_verbose {
-                words
+                &words
             } else {
-                words.rsplit(": ").next().unwrap_or(words)
+                words.rsplit(": ").next().unwrap_or(&words)
             };
-            let quote = if self.is_verbose {
-                &cause.quote
-            } else {
-                &cause.gist
-            };
-            quote.trim_end_matches(['"', '}']).ends_with(ending)
-                && words.split(": ").all(|part| cause.quote.contains(part))
-        };
-        words.is_some_and(is_whole)
+            message.ends_with(ending.trim_end())
+                && words
+                    .split(": ")
+                    .all(|part| message.contains(part.trim_end()))
+        })
     }
 }

@@ -15,7 +15,12 @@ pub(crate) fn warnings<'a>(
         (text, [].as_slice())
     });
     let problems = summary.problems.iter();
-    empty.chain(problems.map(|problem| (describe_problem(problem), problem.lines.as_slice())))
+    empty.chain(problems.map(|problem| {
+        (
+            describe_problem(problem, super::citation::CITATION),
+            problem.lines.as_slice(),
+        )
+    }))
 }
 
 pub(crate) fn passed_over(accounts: &Accounts) -> Option<String> {

@@ -2,6 +2,8 @@
 
 use crate::model::harmless::Harmless;
 
+/// The length of a citation on one screen.
+pub(crate) const CITATION: usize = 52;
 /// What is kept of a long folder's name, such as the end of a pod's uid.
 const ENDING: usize = 6;
 /// A file's own name is kept at both ends.

@@ -4,7 +4,7 @@ mod addons;
 mod answer;
 mod boots;
 pub(crate) mod caveats;
-mod citation;
+pub(crate) mod citation;
 #[cfg(feature = "cli")]
 pub(crate) mod html;
 mod pods;
@@ -57,7 +57,11 @@ impl Summary {
 
     /// Inputs that could not be read, damage that was stepped over, and what was assumed.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let problems = self.proto.problems.iter().map(describe_problem);
+        let problems = self
+            .proto
+            .problems
+            .iter()
+            .map(|problem| describe_problem(problem, usize::MAX));
         self.proto
             .failures
             .iter()
@@ -97,7 +101,8 @@ impl fmt::Display for Summary {
     }
 }
 
-pub(crate) fn describe_problem(problem: &proto::Problem) -> String {
+/// Each line is cited in about `most` characters.
+pub(crate) fn describe_problem(problem: &proto::Problem, most: usize) -> String {
     let more = if problem.count > problem.lines.len() as u64 {
         ", ..."
     } else {
@@ -107,7 +112,13 @@ pub(crate) fn describe_problem(problem: &proto::Problem) -> String {
         "{} ({}: {}{more})",
         problem.description,
         count(problem.count, "time"),
-        problem.lines.join(", ")
+        Vec::from_iter(
+            problem
+                .lines
+                .iter()
+                .map(|line| citation::cite(line, "", most))
+        )
+        .join(", ")
     )
 }
 

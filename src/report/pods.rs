@@ -2,7 +2,7 @@
 
 use super::screen::{Bar, Row};
 use super::text::Page;
-use crate::model::harmless::{Harmless, shortened};
+use crate::model::harmless::{Harmless, abridged, shortened};
 use crate::summary::proto::Pod;
 use crate::summary::units::{between, count, duration, moment};
 
@@ -40,7 +40,7 @@ impl Page<'_> {
         self.screen.bullet(&format!(
             "{}: {} [{}]",
             Harmless(&pod.full_name()),
-            shortened(&pod.reason, 200),
+            abridged(&pod.reason, 200),
             self.line(&pod.line)
         ))
     }
@@ -119,7 +119,7 @@ impl Page<'_> {
             text += &self.screen.bullet(&format!(
                 "{}: {} [{}]",
                 step.name,
-                shortened(&step.reason, 300),
+                abridged(&step.reason, 300),
                 self.line(&step.line)
             ));
         }

@@ -44,16 +44,20 @@ impl Page<'_> {
                 );
             }
             Row {
-                name: moment(&stall.start),
+                name: moment(&stall.start)
+                    .split(' ')
+                    .skip(usize::from(self.screen.width < 60))
+                    .collect::<Vec<_>>()
+                    .join(" "),
                 time: duration(stall.duration_ms),
                 bar: Bar::of(0.0, stall.duration_ms, longest, '█'),
                 remark,
                 has_failed: false,
             }
         });
-        self.screen.heading(&format!(
-            "{which}, in which several operations were slow at once"
-        )) + &self.screen.chart(rows, self.is_verbose)
+        self.screen
+            .heading(&format!("{which}, in which work was held up"))
+            + &self.screen.chart(rows, self.is_verbose)
     }
 
     pub(super) fn load(&self) -> String {
@@ -156,7 +160,7 @@ impl Page<'_> {
                 _ => ("", '▒'),
             };
             let joined = (!part.join.is_empty())
-                .then(|| format!("{}, {}", part.join, self.line(&part.line)));
+                .then(|| format!("{} match, {}", part.join, self.line(&part.line)));
             let error = (!part.failure().is_empty())
                 .then(|| format!("error: {}", shortened(part.failure(), 80)));
             Row {

@@ -10,7 +10,9 @@ pub(crate) const USUAL_WIDTH: usize = 80;
 /// Longer lines are hard to read, and narrower ones cannot hold a chart.
 const PROSE_WIDTH: usize = 120;
 const LEAST_WIDTH: usize = 40;
-const BAR_WIDTHS: (usize, usize) = (8, 60);
+const BAR_WIDTHS: (usize, usize) = (10, 60);
+/// A remark that is cut to less says nothing.
+const LEAST_REMARK: usize = 18;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const STRONG: Style = Style::new().bold();
@@ -127,7 +129,7 @@ impl Screen {
                 .unwrap_or(0)
         };
         let (names, times) = (
-            widest(|row| &row.name, self.width * 2 / 5),
+            widest(|row| &row.name, self.width * 9 / 20),
             widest(|row| &row.time, 12),
         );
         let rest = self.width - names - times - 6;
@@ -137,7 +139,10 @@ impl Screen {
                 .filter(|length| *length <= rest / 2)
                 .max()
                 .unwrap_or(0),
-            false => lengths.max().unwrap_or(0).min(rest * 2 / 5),
+            false => lengths
+                .max()
+                .unwrap_or(0)
+                .min(rest.saturating_sub(BAR_WIDTHS.0 + 2).min(rest * 3 / 5)),
         };
         let bars = (rest - remarks)
             .saturating_sub(2 * remarks.min(1))
@@ -157,7 +162,7 @@ impl Screen {
             };
             let bar = row.bar.map(|bar| bar.draw(bars)).unwrap_or_default();
             let is_below = is_whole && display_width(&row.remark) > room;
-            let remark = if is_below || room == 0 {
+            let remark = if is_below || room < display_width(&row.remark).min(LEAST_REMARK) {
                 String::new()
             } else {
                 cut(&row.remark, room)

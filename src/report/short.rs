@@ -1,16 +1,16 @@
 //! The default of `show`: the state, the cause or what to fix first, and one chart, on one screen.
 
 use super::text::Page;
+use crate::rules::membership::is_clusters_own;
 use crate::summary::health::UNNOTICED_MS;
-use crate::summary::proto::Finding;
-use crate::summary::units::{count, listed};
+use crate::summary::lead::Tone;
+use crate::summary::proto::{Bootstrap, Cause, Finding};
+use crate::summary::units::{between, count, duration, listed, moment};
 
 pub(crate) const ROWS: usize = 40;
 pub(crate) const MORE: &str = "For every finding and chart, add --verbose.";
 /// The least rows of a chart, which has the room that the sentences leave, and the most.
 const CHART_ROWS: (usize, usize) = (7, 15);
-/// Of causes, errors, savings and failing pods, each.
-const LISTED: usize = 3;
 
 /// Some rows, and the heading that they stand under.
 struct Item {
@@ -64,7 +64,7 @@ impl Page<'_> {
             true => self.summary.coverage_sentence(),
             false => (!one.missing.is_empty()).then(|| {
                 format!(
-                    "No log here is known to be of {}.",
+                    "No logs of {} were recognised.",
                     listed(&one.missing).replace(" and ", " or ")
                 )
             }),
@@ -117,9 +117,12 @@ impl Page<'_> {
         let stalled = summary.totals.unwrap_or_default().stall_ms;
         let has_failed = summary.failed_boot_count() > 0
             || lead.startup.is_some_and(|one| one.outcome == "failed");
-        let is_startup_longer = lead
-            .startup
-            .is_some_and(|one| summary.told_causes().is_empty() && one.duration_ms > stalled);
+        let least = if summary.told_causes().is_empty() {
+            stalled
+        } else {
+            10.0 * stalled
+        };
+        let is_startup_longer = lead.startup.is_some_and(|one| one.duration_ms > least);
         let charts = [
             (
                 Chart::Pod,
@@ -136,16 +139,65 @@ impl Page<'_> {
                 Chart::Startup,
                 lead.startup.is_some_and(|one| one.critical_path.len() > 1),
             ),
-            (
-                Chart::Boots,
-                lead.bootstrap.is_some_and(|one| !one.boots.is_empty()),
-            ),
+            (Chart::Boots, self.telling_bootstrap().is_some()),
             (Chart::SlowPods, summary.slow_pods().next().is_some()),
-            (Chart::SlowOperations, !summary.slowest.is_empty()),
+            (
+                Chart::SlowOperations,
+                !summary.slowest.is_empty() && lead.tone() != Tone::Bad,
+            ),
         ];
         charts
             .into_iter()
             .find_map(|(chart, fits)| fits.then_some(chart))
+    }
+
+    /// Beside trouble that came later, a chart of boots that went well would mislead.
+    fn telling_bootstrap(&self) -> Option<&Bootstrap> {
+        let summary = self.summary;
+        let has_trouble =
+            |one: &&Bootstrap| one.outcome != "ready" || one.failed_boots().next().is_some();
+        let is_held_up = |one: &&Bootstrap| {
+            let is_inside = |cause: &Cause| {
+                !cause.start.is_empty()
+                    && between(&one.start, &cause.start) + cause.duration_ms <= one.duration_ms
+            };
+            summary
+                .told_causes()
+                .first()
+                .is_none_or(|cause| cause.is_over && is_inside(cause))
+        };
+        let lead = summary.lead().bootstrap;
+        let telling = lead
+            .filter(has_trouble)
+            .or_else(|| summary.bootstraps.iter().rfind(has_trouble))
+            .or(lead.filter(is_held_up));
+        telling.filter(|one| !one.boots.is_empty())
+    }
+
+    /// The answer is of one start-up, and the last says how things stand.
+    fn last_startup(&self) -> Option<String> {
+        let (last, all) = (self.summary.clusters.last()?, self.summary.totals?.clusters);
+        let took = duration(last.waited_ms());
+        let text = match last.outcome.as_str() {
+            _ if all < 2 || self.summary.answer.is_empty() => return None,
+            _ if self.summary.lead().startup == Some(last) => "This was the last".to_owned(),
+            outcome => format!(
+                "The last, at {}, {} {took} [{}]",
+                moment(&last.start),
+                match outcome {
+                    "ready" => "came up in",
+                    "failed" => "failed after",
+                    _ => "is not seen to finish in",
+                },
+                self.line(&last.line)
+            ),
+        };
+        let is_listed = all == self.summary.clusters.len() as u64;
+        Some(self.screen.bullet(&if is_listed {
+            format!("The logs hold {all} start-ups. {text}.")
+        } else {
+            format!("The logs hold {all} start-ups.")
+        }))
     }
 
     fn draw(&self, chart: Chart, rows: usize) -> String {
@@ -154,7 +206,7 @@ impl Page<'_> {
             Chart::Pod => summary.pods.first().map(|pod| self.pod(pod, rows)),
 
             Chart::Startup => lead.startup.map(|one| self.critical_path(one, rows)),
-            Chart::Boots => lead.bootstrap.map(|one| self.boots(one, rows)),
+            Chart::Boots => self.telling_bootstrap().map(|one| self.boots(one, rows)),
             Chart::Stalls => Some(self.stalls(rows.min(CHART_ROWS.0))),
             Chart::SlowPods => Some(self.slow_pods()),
             Chart::SlowOperations => Some(self.slowest(rows.min(5))),
@@ -174,7 +226,10 @@ impl Page<'_> {
             "boot" => is_unexplained && summary.failed_boot_count() > 0,
             "no-blocks" => is_unexplained,
             "etcd" | "disk" => causes.is_empty() && (is_slow || chart.is_none()),
-            "webhook" | "election" | "fatal" | "stop" => causes.is_empty() || is_slow,
+            "webhook" if causes.iter().any(|cause| cause.id.starts_with("webhook")) => false,
+            "stop" if summary.answer.contains("was told to stop") => false,
+            "webhook" | "election" => causes.is_empty() || is_slow,
+            "fatal" | "stop" => causes.is_empty(),
             "milestone" | "limit" => true,
             _ => false,
         };
@@ -196,18 +251,31 @@ impl Page<'_> {
             .savings
             .iter()
             .filter(|_| causes.is_empty())
-            .take(LISTED);
+            .take(super::answer::TOLD);
+        let node = lead.startup.filter(|_| {
+            summary
+                .filter
+                .as_ref()
+                .is_some_and(|one| !one.node.is_empty())
+        });
+        let node = node.map(|startup| self.nodes(startup).trim_start().to_owned());
         // A cause says why the cluster's own pods fail.
         let stuck = summary
             .stuck_pods()
             .into_iter()
-            .filter(|_| causes.is_empty() && chart != Some(Chart::Pod))
-            .take(LISTED);
+            .filter(|pod| {
+                (causes.is_empty() || !is_clusters_own(&pod.namespace)) && chart != Some(Chart::Pod)
+            })
+            .take(super::answer::TOLD);
         (under(
             "",
             findings(&|one| {
                 one.topic == crate::summary::filter::TOPIC && chart != Some(Chart::Pod)
             }),
+        ))
+        .chain(under(
+            "",
+            Vec::from_iter(node.into_iter().chain(self.last_startup())),
         ))
         .chain(under("", others.collect()))
         .chain(under(super::answer::ERRORS, self.errors()))
@@ -219,7 +287,14 @@ impl Page<'_> {
             super::answer::SAVINGS,
             savings.map(|one| self.saving(one)).collect(),
         ))
-        .chain(under("", findings(&is_news)))
+        .chain(under(
+            if causes.len() > 1 {
+                "Other findings"
+            } else {
+                ""
+            },
+            findings(&is_news),
+        ))
         .collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The summary for a terminal, and all of it for `--verbose`: a total, the verdict, and each chart.
 
-use super::citation::cite;
+use super::citation::{CITATION, cite};
 use super::screen::Screen;
 use crate::model::harmless::shortened;
 use crate::summary::proto::{Finding, Summary};
@@ -11,8 +11,6 @@ const STARTUPS: usize = 3;
 const STALLS: usize = 10;
 const OPERATIONS: usize = 5;
 const PATH_ROWS: usize = 15;
-/// The length of a citation on one screen.
-const CITATION: usize = 52;
 
 pub(crate) struct Page<'a> {
     pub(super) summary: &'a Summary,
@@ -79,14 +77,13 @@ impl<'a> Page<'a> {
     }
 
     pub(super) fn line(&self, line: &str) -> String {
-        let room = self.screen.width.min(120) - 8;
         cite(
             line,
             self.folder,
             if self.is_verbose {
-                room
+                usize::MAX
             } else {
-                room.min(CITATION)
+                CITATION.min(self.screen.width - 8)
             },
         )
     }
@@ -124,7 +121,7 @@ impl<'a> Page<'a> {
             ),
             (totals.stalls, "stall"),
         ];
-        let counts = counted(counts).unwrap_or_else(|| "nothing logged as slow".to_owned());
+        let counts = counted(counts).unwrap_or_else(|| "no slow operation".to_owned());
         let periods = summary.coverage.as_ref().filter(|one| one.periods > 1);
         let length =
             duration(periods.map_or(between(&summary.start, &summary.end), |one| one.logged_ms));

@@ -273,6 +273,9 @@ impl Filtered {
                 count(all, "operation")
             ),
         };
+        if self.has_kept && !summary.clusters.is_empty() {
+            text += " A start-up that it touches is told whole.";
+        }
         if let Some((1.., start, length)) = self.nearest_stall {
             let (took, when) = (duration(milliseconds(length)), moment(&rfc3339(start)));
             text += &format!(" No stall is in this time; the nearest, of {took}, is at {when}.");

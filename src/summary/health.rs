@@ -209,7 +209,7 @@ impl Summary {
         let names = Vec::from_iter(coverage.programs.iter().map(|one| one.program.clone()));
         let mut text = match (names.is_empty(), coverage.nodes.len()) {
             (true, _) if !coverage.collected.is_empty() => return Some("This rests on the API's objects. No log of the cluster's programs is among the inputs.".to_owned()),
-            (true, _) => return Some("No line says which program wrote it.".to_owned()),
+            (true, _) => return Some("The logs do not name the program that wrote them.".to_owned()),
             (_, ..2) => format!("The logs are of {}.", listed(&names)),
             (_, nodes) => format!(
                 "The logs are of {}, on {}.",

@@ -124,6 +124,7 @@ impl Summary {
             .iter()
             .flat_map(|finding| &finding.lines)
             .chain(self.told_causes().iter().flat_map(|cause| &cause.lines))
+            .chain(self.pods.iter().map(|pod| &pod.line))
             .next()
             .map_or("", String::as_str);
         let holds_all = |folder: &&str| {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::proto::{self, Finding, Summary};
 use super::units::{count, duration, instant, milliseconds, rfc3339};
-use crate::model::harmless::shortened;
+use crate::model::harmless::abridged;
 use crate::model::limits::NODES;
 use crate::model::origin::without_domain;
 use crate::model::pod::{PodOutcome, PodStart};
@@ -157,7 +157,7 @@ impl proto::Pod {
             _ => format!("was running after {took}. When it was first Ready is not recorded"),
         };
         let why = match self.longest_step() {
-            _ if !self.reason.is_empty() => format!(": \"{}\".", shortened(&self.reason, 300)),
+            _ if !self.reason.is_empty() => format!(": \"{}\".", abridged(&self.reason, 300)),
             Some((step, took)) if !self.running.is_empty() => format!(
                 ". Its longest step was \"{}\", {}.",
                 step.name,

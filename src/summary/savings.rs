@@ -3,7 +3,7 @@
 use super::proto::{Boot, Bootstrap, Cluster, Finding, Saving, Summary};
 use super::units::{count, duration, instant, milliseconds};
 use super::verdict::finding;
-use crate::model::harmless::shortened;
+use crate::model::harmless::abridged;
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
 use crate::model::wait::KnownWait;
 use crate::rules::{APISERVER, ETCD};
@@ -214,7 +214,7 @@ impl<'a> Start<'a> {
                 .map(|lost| lost.error)
                 .rfind(|error| !error.is_empty())
             {
-                text += &format!(" The last said \"{}\".", shortened(error, 200));
+                text += &format!(" The last said \"{}\".", abridged(error, 200));
             }
             if let Some(beside) = beside.filter(|_| limit < Some(length - LEAST / 2)) {
                 text += &format!(

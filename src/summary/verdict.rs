@@ -172,7 +172,7 @@ fn time(summary: &Summary) -> Option<Finding> {
             "etcd-commit" => "waiting for etcd's commit",
             "storage" if has_commit => "elsewhere in storage calls",
             "storage" => "in storage calls",
-            "webhook" => "or less in webhooks",
+            "webhook" => "in webhooks",
             "write" => "in writes, admission and storage together",
             "get-wait" => "in GETs, before the response was written",
             "response" => "writing the response",
@@ -182,7 +182,12 @@ fn time(summary: &Summary) -> Option<Finding> {
             "unmeasured" => "in steps that the log does not time, such as calls to etcd",
             _ => "in nothing that was logged",
         };
-        format!("{:.0}% {cause}", share.percent)
+        let bound = if share.cause == "webhook" {
+            "at most "
+        } else {
+            ""
+        };
+        format!("{bound}{:.0}% {cause}", share.percent)
     };
     let slow = duration(summary.totals?.slow_ms);
     let clauses = shares.iter().map(clause).collect::<Vec<_>>().join(", ");

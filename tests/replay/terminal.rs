@@ -160,3 +160,40 @@ fn k3s_gets_its_own_commands_though_rke2_writes_the_same_lines() {
         "k3s server --cluster-reset",
     );
 }
+
+#[test]
+fn the_screen_keeps_what_would_mislead_if_it_were_left_out() {
+    for (case, said, unsaid) in [
+        (
+            "causes/etcd-data-corrupt",
+            "which loses later writes",
+            "restore…",
+        ),
+        ("causes/disk-full", "is not seen to come back", " ready"),
+        (
+            "evidence/crash-loop-then-reboot",
+            "came up in 20.0 s",
+            "This was the last",
+        ),
+        (
+            "startups/minikube-1.33-slow/logs",
+            "InvalidImageName",
+            "Stalls, in",
+        ),
+        (
+            "startups/k3s-1.32-first-boot/logs",
+            "4 stalls",
+            "17:29:24 UTC: Requests",
+        ),
+        (
+            "startups/kubeadm-1.27-rootless-pulls",
+            "subnet.env: no such file",
+            "subnet.en…",
+        ),
+    ] {
+        let Some(case) = shared(case) else { return };
+        let text = shown(&[], &[case.to_str().unwrap()]);
+        assert_says(&text, said);
+        assert!(!text.contains(unsaid), "{text}");
+    }
+}

@@ -82,8 +82,8 @@ impl Waterfall {
         let row = |(index, boot)| BootRow::new(boot, &scale, telling.contains(&Some(index)), marks);
         Waterfall {
             title: match summary.totals.unwrap_or_default().bootstraps {
-                ..=1 => "Bootstrap".to_owned(),
-                all => format!("Bootstrap {} of {all}", bootstrap.number),
+                ..=1 => "Control plane start".to_owned(),
+                all => format!("Control plane start {} of {all}", bootstrap.number),
             },
             began: moment(&bootstrap.start),
             ticks,

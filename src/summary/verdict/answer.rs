@@ -8,6 +8,8 @@ use crate::summary::health::{HEALTHY, UNNOTICED_MS};
 use crate::summary::proto::{Boot, Bootstrap, Pod, Summary};
 use crate::summary::units::{between, count, duration, milliseconds, moment};
 
+const HELD_UP: &str = "Requests were held up";
+
 /// Writes it, and marks the finding that it opens with, so that no view says that twice.
 pub(in crate::summary) fn answer(summary: &mut Summary, diagnosis: &Diagnosis) {
     summary.answer = text(summary, diagnosis);
@@ -78,11 +80,13 @@ fn text(summary: &Summary, diagnosis: &Diagnosis) -> String {
             dominant_stage(summary).unwrap_or_default()
         ),
         _ if is_calm => opening,
-        _ => format!(
-            "{opening} {}{}",
-            later(summary).unwrap_or_default(),
-            harm(summary, diagnosis)
-        ),
+        _ => {
+            let harm = harm(summary, diagnosis);
+            format!(
+                "{opening} {}{harm}",
+                later(summary, harm.starts_with(HELD_UP)).unwrap_or_default()
+            )
+        }
     }
 }
 
@@ -107,16 +111,18 @@ fn dominant_stage(summary: &Summary) -> Option<String> {
     (percent > 50.0).then(|| format!(" \"{name}\" was {percent:.0}% of it."))
 }
 
-/// Sets the first cause apart from a start-up that was over before it began.
-fn later(summary: &Summary) -> Option<String> {
+/// Sets the first cause apart from a start-up that was over before it began, or before all the stalls that are told.
+fn later(summary: &Summary, is_of_stalls: bool) -> Option<String> {
     let (startup, cause) = (summary.lead().startup?, summary.told_causes().first()?);
     if summary.unready_sentence().is_some() {
         return None;
     }
-    let is_later = !cause.start.is_empty()
-        && between(&startup.start, &cause.start) > startup.duration_ms
+    let first_stall = summary.stalls.iter().map(|stall| &stall.start).min();
+    let start = first_stall.filter(|_| is_of_stalls).unwrap_or(&cause.start);
+    let is_later = !start.is_empty()
+        && between(&startup.start, start) > startup.duration_ms
         && (startup.outcome == "ready" || summary.clusters.len() > 1);
-    is_later.then(|| format!("Later, from {}: ", moment(&cause.start)))
+    is_later.then(|| format!("Later, from {}: ", moment(start)))
 }
 
 fn harm(summary: &Summary, diagnosis: &Diagnosis) -> String {
@@ -138,7 +144,7 @@ fn harm(summary: &Summary, diagnosis: &Diagnosis) -> String {
             if cause.state != State::Standing || cause.delay.stalls > 0 =>
         {
             format!(
-                "Requests were held up: {stalled}.{}",
+                "{HELD_UP}: {stalled}.{}",
                 unexplained_share(summary, diagnosis).unwrap_or_default()
             )
         }
@@ -206,11 +212,15 @@ fn failed_boot(summary: &Summary) -> Option<String> {
     let own = down
         .failed_boots()
         .filter(|boot| boot.component == failed.component);
-    let (name, boots) = (&failed.component, count(Boot::attempts(own), "boot"));
+    let times = match Boot::attempts(own) {
+        1 => String::new(),
+        tries => format!(" {tries} times"),
+    };
+    let name = &failed.component;
     Some(if summary.bootstraps.iter().any(is_back) {
-        format!("{name} was down for a time: {boots} failed.")
+        format!("{name} was down for a time: it failed to start{times}.")
     } else {
-        format!("{name} did not come up: {boots} failed.")
+        format!("{name} did not come up: it failed to start{times}.")
     })
 }
 
@@ -243,10 +253,15 @@ fn all_is_well(summary: &Summary, diagnosis: &Diagnosis) -> String {
         .lead()
         .timed
         .and_then(|first| summary.unconfirmed_boots(first));
+    let has_api = summary
+        .lead()
+        .timed
+        .is_some_and(|first| first.has(crate::rules::APISERVER));
+    let who = if has_api { "The API" } else { ETCD };
     match (ready, stopped) {
         (Some(ready), _) if !summary.errors.is_empty() => {
             format!(
-                "Ready by {}, but some errors did not clear.",
+                "{who} was ready by {}, but some errors did not clear.",
                 duration(ready)
             )
         }
@@ -254,7 +269,7 @@ fn all_is_well(summary: &Summary, diagnosis: &Diagnosis) -> String {
             "These logs show errors that did not clear, but not what harm they did.".to_owned()
         }
         (Some(ready), _) if let Some(restarts) = restarts => {
-            format!("Ready by {}, {restarts}.", duration(ready))
+            format!("{who} was ready by {}, {restarts}.", duration(ready))
         }
         _ if is_unconfirmed => {
             "These logs show neither that the last boot became ready nor that it failed.".to_owned()
@@ -275,7 +290,7 @@ fn all_is_well(summary: &Summary, diagnosis: &Diagnosis) -> String {
                 duration(ready)
             )
         }
-        (Some(ready), _) => format!("Ready by {}.", duration(ready)),
+        (Some(ready), _) => format!("{who} was ready by {}.", duration(ready)),
         (None, Some(stop)) => format!(
             "{} was told to stop, and what follows is that stop.",
             stop.who.called

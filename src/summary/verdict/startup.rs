@@ -1,7 +1,7 @@
 //! How long a start-up took, how it ended, and which stages took most of it.
 
 use super::finding;
-use crate::model::harmless::shortened;
+use crate::model::harmless::abridged;
 use crate::model::startup::UNNAMED;
 use crate::summary::proto::{Cluster, Failure, Finding, Node, Summary};
 use crate::summary::units::{count, duration, listed, moment};
@@ -108,7 +108,7 @@ fn failed(failure: &Failure, gave_up: bool) -> String {
     };
     match failure.error.as_str() {
         "" => format!("{who} {how}"),
-        error => format!("{who} {how} with \"{}\"", shortened(error, 400)),
+        error => format!("{who} {how} with \"{}\"", abridged(error, 400)),
     }
 }
 
@@ -169,7 +169,7 @@ fn untimed(summary: &Summary) -> Option<Finding> {
         said.map(|said| match (said.outcome.as_str(), said.error.as_str()) {
             ("failed", "") => "The installer gave up.".to_owned(),
             ("failed", error) => {
-                format!("The installer gave up with \"{}\".", shortened(error, 400))
+                format!("The installer gave up with \"{}\".", abridged(error, 400))
             }
             _ => "The installer said that it succeeded.".to_owned(),
         }),
