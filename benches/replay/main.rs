@@ -4,7 +4,6 @@
 mod audit;
 mod calm;
 #[path = "../../tests/support/cluster.rs"]
-#[expect(dead_code, reason = "no node is busy here")]
 mod cluster;
 mod collector;
 #[path = "../support/follower.rs"]
