@@ -6,7 +6,7 @@ use crate::model::failure::InputFailure;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A year or a zone is not valid.
+    /// A year, a zone or a rule file is not valid.
     #[error("{0}")]
     Setting(String),
     /// The inputs were read, and none is a log that this library knows.

@@ -20,6 +20,8 @@ use crate::model::time::{HOUR, LONGEST_BACK_OFF, MINUTE, Nanos, SECOND};
 const LONGEST_SETTLING: Nanos = 2 * HOUR;
 /// The kubelet then takes a moment to start the container.
 const RETRY_AFTER_FAILURE: Nanos = LONGEST_BACK_OFF + 30 * SECOND;
+/// A boot joins a bootstrap this long after etcd's, or after one of unknown outcome. A controller's
+/// joins this long after any.
 const FOLLOWS_ON: Nanos = MINUTE;
 
 struct OpenWindow {

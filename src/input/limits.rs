@@ -1,4 +1,4 @@
-//! The caps on archives and exports. `docs/inputs.md` states them for users.
+//! The caps on archives and exports. `docs/inputs.md` has those that users meet.
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ pub(super) const MAX_MEMBERS: u64 = 100_000;
 pub(super) const MAX_MEMBER_PATH: usize = 4096;
 /// One entry of a JSON or CSV export, without its indentation.
 pub(super) const MAX_ENTRY_BYTES: usize = 4 << 20;
-/// Arrays and objects inside each other in a JSON export.
+/// Arrays and objects inside each other in a JSON export. Deeper JSON is read as text.
 pub(super) const MAX_JSON_DEPTH: usize = 64;
 /// The memory of an xz decoder. `xz -9` needs 65 MiB.
 pub(super) const MAX_XZ_KIB: u32 = 128 << 10;

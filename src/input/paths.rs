@@ -88,7 +88,8 @@ const LAYOUTS: [(usize, &str, &str, &str); 19] = [
     (6, r"[^/]*", "/home/me/tickets/logs.txt", "- - - - -"),
 ];
 
-/// The folder that holds one machine's logs, above those that sort them by kind.
+/// The folder that holds one machine's logs, above those that sort them by kind. Talos's is named
+/// by an address, so it names no node.
 const MACHINES: [&str; 5] = [
     // kind export logs
     r"(?<folder>(?<node>[^/]+-(?:control-plane|worker)[0-9]*))/(?:pods/[^/]+/[^/]+/|containers/)?[^/]+",

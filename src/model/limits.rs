@@ -1,4 +1,8 @@
-//! The cap on everything that grows with the input. `docs/inputs.md` lists them for users.
+//! The cap on everything that grows with the input. `docs/inputs.md` has those that users meet.
+//!
+//! A record past a cap is dropped and counted. At a cap on what is held, the oldest item is finished
+//! early or the newest is left out, and a warning or an attribute says so. The nesting and aliases of
+//! an object in YAML are capped by the default budget of `serde-saphyr`.
 
 /// Bytes in one record. A line may be any length if it splits into records.
 pub(crate) const RECORD_BYTES: usize = 1 << 20;
@@ -20,11 +24,12 @@ pub(crate) const BLOCK_ITEMS: usize = 10_000;
 pub(crate) const LINE_FIELDS: usize = 64;
 /// Blocks of one input that still wait for their last line.
 pub(crate) const OPEN_BLOCKS: usize = 64;
-/// Processes of one input that are told apart at a time.
+/// Processes of one input that are told apart at a time. One that was forgotten and writes again is
+/// taken for a new one, with no warning.
 pub(crate) const WRITERS: usize = 512;
 /// Records read ahead, over all inputs, to find a date and to restore time order.
 pub(crate) const READ_AHEAD: usize = 8192;
-/// Records remembered, to recognise a second copy.
+/// Records remembered, to recognise a second copy. A later copy is counted again, with no warning.
 pub(crate) const RECENT_RECORDS: usize = 16_384;
 /// Slow operations that wait for their join and their stall.
 pub(crate) const WAITING_OPERATIONS: usize = 4096;
@@ -32,7 +37,8 @@ pub(crate) const WAITING_OPERATIONS: usize = 4096;
 pub(crate) const WAITING_BYTES: usize = 8 << 20;
 /// Boots in one bootstrap, and boots under way at a time.
 pub(crate) const BOOTS: usize = 64;
-/// Milestones, cache syncs, CRD groups and open incidents, each.
+/// Milestones, cache syncs, CRD groups and open incidents, each. Also the series of faults, the
+/// attempts of one daemon and the Events of one pod.
 pub(crate) const MARKS: usize = 256;
 /// Nodes in one start-up.
 pub(crate) const NODES: usize = 5000;

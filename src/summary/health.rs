@@ -97,7 +97,8 @@ fn last_parts(paths: &BTreeSet<String>) -> impl Iterator<Item = String> {
 }
 
 impl Summary {
-    /// What the reader must know first, if the logs are of several runs.
+    /// What the reader must know first, if the logs are of several runs: they fall into periods that
+    /// each have a boot, or two folders are named after one node.
     pub(super) fn runs_sentence(&self) -> Option<String> {
         let coverage = self.coverage.as_ref()?;
         let advice = "`show --separate` answers for each, and `compare` lines them up.";

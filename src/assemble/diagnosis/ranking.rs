@@ -1,4 +1,16 @@
 //! Decides which series did harm, and which of those explain the others.
+//!
+//! 1. A series that a program died of did harm, unless a later run worked. For the others, the
+//!    rule's `proof` says how long it must last.
+//! 2. A series is explained by one of a fault that it `follows`, or one that harms a layer that it
+//!    `needs`, at a fitting time and place. A mere suspect counts once it explains harm.
+//! 3. The roots are the causes, and those of one fault are told as one. A root that is only a
+//!    symptom is told as unexplained.
+//! 4. What still holds comes first, then the lowest layer, then the earliest.
+//!
+//! In `examples/disk-full-1.34`, the kubelet's `api-unreachable` needs the layer `api`, which the
+//! apiserver's `etcd-unreachable` harms. That needs `host`, which etcd's `disk-full` harms. Nothing
+//! explains `disk-full`, so it is the cause.
 
 mod causes;
 mod errors;

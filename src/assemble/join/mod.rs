@@ -1,5 +1,9 @@
 //! Puts operations under the ones that they served. The logs share no id, so a join needs both a
-//! key and a time to agree. `docs/traces.md` has the method and its measured accuracy.
+//! key and a time to agree. `docs/traces.md` has the measured accuracy.
+//!
+//! A block offers the keys of its storage calls and of its URL. A record can have served one that
+//! has its key and the right kind of access, and that contains it in time. The pairs that start and
+//! end closest together win, and the record goes under the deepest span that contains it.
 
 mod blocks;
 mod calls;

@@ -1,5 +1,8 @@
 //! Leaves one span for a request that several logs describe: the block's, or else httplog's.
 //! Those are in the apiserver's own log, so adding an audit log changes no id.
+//!
+//! They are matched by audit id, path and time. Up to Kubernetes 1.20, blocks and httplog have no
+//! audit id, so the verb and the user agent stand in for it.
 
 use foldhash::HashSet;
 

@@ -13,6 +13,7 @@ use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
 /// One program hands over to the next within this time, which is no stage of its own.
 pub(super) const HANDOVER: Nanos = 50 * MILLISECOND;
+/// What waited for an apiserver may end this long before it is ready, and still counts as waiting.
 const SERVES_EARLY: Nanos = 10 * SECOND;
 const NOT_LOGGED: &str = "not logged";
 

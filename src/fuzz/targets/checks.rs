@@ -1,4 +1,5 @@
 //! Each target's way through the product, and what must be true at its end.
+//! Nothing may panic or overflow.
 
 use std::io::Cursor;
 use std::ops::ControlFlow;
