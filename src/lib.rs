@@ -24,8 +24,9 @@
 //! - `sdk`: `Replay::spans`, and the `opentelemetry` and `opentelemetry_sdk` crates re-exported.
 //! - `cli`: the `kube-retrace` command. It adds nothing to the library.
 
-// The core has parts that only the command uses. The full build finds what is really unused.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// The core has parts that only the command uses, or only `follow`, which needs Unix. The full build
+// finds what is really unused.
+#![cfg_attr(not(all(unix, feature = "cli")), allow(dead_code, unused_imports))]
 
 mod assemble;
 #[cfg(all(unix, feature = "cli"))]
