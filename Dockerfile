@@ -2,7 +2,7 @@
 #
 #   docker build --tag localhost/kube-retrace:0.1.0 .
 #
-# This file has not been run. tests/node packs the same contents into an image, and runs that.
+# A release takes its Linux binaries from this image. docs/install.md says what has been run.
 
 FROM docker.io/library/rust:1.95-alpine AS build
 RUN apk add --no-cache ca-certificates musl-dev
