@@ -2,7 +2,7 @@
 
 use super::screen::{Bar, Row};
 use super::text::{Page, counted};
-use crate::model::harmless::shortened;
+use crate::model::harmless::{abridged, shortened};
 use crate::summary::proto::{Operation, Traffic};
 use crate::summary::units::{count, duration, moment};
 
@@ -162,7 +162,7 @@ impl Page<'_> {
             let joined = (!part.join.is_empty())
                 .then(|| format!("{} match, {}", part.join, self.line(&part.line)));
             let error = (!part.failure().is_empty())
-                .then(|| format!("error: {}", shortened(part.failure(), 80)));
+                .then(|| format!("error: {}", abridged(part.failure(), 300)));
             Row {
                 name: "  ".repeat(part.depth.min(12) as usize - 1) + &shortened(&part.name, 56),
                 time: format!("{sign}{}", duration(part.duration_ms)),

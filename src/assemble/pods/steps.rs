@@ -6,6 +6,7 @@ use crate::model::id::Id;
 use crate::model::pod::{PodMark, PodOutcome, PodSign, PodStart, PodStep, Step};
 use crate::model::startup::LogLine;
 use crate::model::time::{HOUR, LONGEST_BACK_OFF, MILLISECOND, MINUTE, Nanos, SECOND};
+use crate::rules::Rules;
 use crate::rules::membership;
 
 /// Two sources may differ by this much on one moment, since an object's times are cut to the second.
@@ -77,7 +78,12 @@ impl OpenPod {
                 .finish(),
             namespace: namespace.to_owned(),
             name: name.to_owned(),
-            workload: membership::workload(name).to_owned(),
+            // The `-1` of `etcd-cp-1` is its node's, and no ordinal.
+            workload: membership::of_system_pod(Rules::built_in(), namespace, name)
+                .flatten()
+                .filter(|one| one.is_control_plane())
+                .map_or(membership::workload(name), |one| one.name)
+                .to_owned(),
             node,
             is_system: membership::is_clusters_own(namespace),
             outcome,
