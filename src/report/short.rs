@@ -18,6 +18,9 @@ struct Item {
     text: String,
 }
 
+/// Stands for the heading of the further causes, whose label says what they are.
+const CAUSES: &str = " ";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Chart {
     Pod,
@@ -77,7 +80,7 @@ impl Page<'_> {
             let mut text = top.clone();
             for (index, item) in items[..kept].iter().enumerate() {
                 if index == 0 || items[index - 1].heading != item.heading {
-                    text += &if item.heading.is_empty() {
+                    text += &if item.heading.trim().is_empty() {
                         "\n".to_owned()
                     } else {
                         screen.heading(item.heading)
@@ -277,7 +280,7 @@ impl Page<'_> {
             "",
             Vec::from_iter(node.into_iter().chain(self.last_startup())),
         ))
-        .chain(under("", others.collect()))
+        .chain(under(CAUSES, others.collect()))
         .chain(under(super::answer::ERRORS, self.errors()))
         .chain(under(
             super::pods::STUCK,

@@ -125,7 +125,8 @@ proptest! {
         prop_assert_eq!(summary.causes[0].text.contains("exited"), deaths > 1);
         prop_assert!(deaths == 1 || summary.causes[0].text.contains(&counted), "{}", summary.causes[0].text);
         let boots = crate::summary::units::count(deaths, "boot") + " failed";
-        prop_assert!(summary.answer.contains(&boots) && summary.lead().headline().contains(&boots));
+        let tries = if deaths == 1 { "start.".to_owned() } else { format!("start {deaths} times.") };
+        prop_assert!(summary.answer.contains(&tries) && summary.lead().headline().contains(&boots));
         prop_assert_eq!(found.spans.iter().filter(|span| span.contains(r#""retrace.kind", Text("fatal")"#)).count() as u64, deaths);
         let records = summary.records.unwrap();
         prop_assert_eq!(records.read, (copies * log.lines().count()) as u64);
