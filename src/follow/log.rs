@@ -205,6 +205,11 @@ impl Log {
                 }
                 let untimed = accounts.tally.untimed_faults.len();
                 length = feed(&mut self.pipeline, &bytes, stops_early, &mut accounts.tally);
+                let is_last =
+                    |overlap: Overlap| overlap.ends_a_record && overlap.bytes == length as u64;
+                if self.overlap.is_some_and(is_last) && !self.pipeline.is_between_records() {
+                    self.pipeline.end_run(&mut accounts.tally);
+                }
                 if self.overlap.is_some() {
                     // The run before has told them.
                     accounts.tally.untimed_faults.truncate(untimed);
@@ -315,7 +320,10 @@ impl Log {
         self.bookmarks.release(progress.waiting_since);
         let first = &self.bookmarks.first;
         // A log that could not be read again yet stays where the earlier run left it.
-        let overlap = self.overlap.unwrap_or(progress);
+        let overlap = self.overlap.unwrap_or(Overlap {
+            ends_a_record: self.pipeline.is_between_records(),
+            ..progress
+        });
         let extent = (self.source.tail()).and_then(|tail| self.extent.save(tail, progress));
         proto::Log {
             extent,

@@ -233,6 +233,7 @@ impl<S: SpanSink> Merge<S> {
         }
         let progress = Overlap {
             bytes: 0,
+            ends_a_record: false,
             handled_through: self.assembler.now(),
             waiting_since: self.assembler.waiting_since(),
         };

@@ -110,7 +110,9 @@ fn play(
 #[test]
 fn kills_at_random_bytes_change_no_span() {
     let seeds = std::env::var("FOLLOW_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
-    for (seed, recording) in (0..10 * seeds).zip(RECORDINGS.iter().cycle()) {
+    // With 60, a checkpoint follows a last line that is held in case it was wrapped.
+    for seed in (0..10 * seeds).chain([60]) {
+        let recording = RECORDINGS[seed as usize % RECORDINGS.len()];
         let (mut rig, mut random) = (Rig::new(), fastrand::Rng::with_seed(seed));
         let (case, mut saves) = (format!("{recording}, seed {seed}"), random.fork());
         let checkpoint = RefCell::new(None);
@@ -120,7 +122,14 @@ fn kills_at_random_bytes_change_no_span() {
                 .map(|saved| checkpoint.replace(Some(saved)))
         };
         let kill = |rig: &mut Rig| {
-            assert!(!rig.merge.accounts.has_damage(), "{case}");
+            let accounts = &rig.merge.accounts;
+            assert!(
+                !accounts.has_damage(),
+                "{case}: {} late, {} gaps, {:?}",
+                accounts.late,
+                accounts.gaps,
+                accounts.tally.problems
+            );
             rig.merge = Merge::new(
                 &rig.replay,
                 rig.sent.clone(),
