@@ -114,9 +114,10 @@ impl Page<'_> {
             None => paragraph(label, &cause.text),
         };
         let is_quoted = (index == 0 || cause.id == "fatal-error") && !self.is_in_answer(cause);
-        let quote = is_quoted
-            .then(|| paragraph("      ", &self.quote(&cause.gist)))
-            .unwrap_or_default();
+        let quote = match is_quoted {
+            true => paragraph("      ", &self.quote(&cause.gist)),
+            false => String::new(),
+        };
         match line {
             Some(line) if index > 0 && !self.is_verbose => format!(
                 "\n{}{quote}",

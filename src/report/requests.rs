@@ -187,7 +187,7 @@ impl Page<'_> {
             ..Row::default()
         });
         text += &self.screen.chart(rows.chain(unlogged), true);
-        match u64::from(operation.omitted_parts) + (all - parts.len()) as u64 {
+        match operation.omitted_parts + (all - parts.len()) as u64 {
             0 => text,
             omitted => text + &format!("  and {}\n", count(omitted, "more part")),
         }
