@@ -32,7 +32,7 @@ use crate::replay::step;
 /// How long an event waits for earlier ones that another log has yet to write.
 pub(super) const HOLD: Nanos = 2 * SECOND;
 /// With this much queued, events go on without waiting.
-const QUEUED_EVENTS: usize = 1280;
+const QUEUED_EVENTS: usize = 1152;
 const QUEUED_BYTES: usize = 3 << 20;
 /// Lines with no time wait this long for a cause in the timed ones that were written with them.
 const UNTIMED_WAIT: Nanos = 25 * SECOND;

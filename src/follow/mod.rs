@@ -54,8 +54,8 @@ use crate::model::span::Span;
 use crate::model::time::Nanos;
 
 const POLL: Duration = Duration::from_millis(400);
-/// A fifth of what an export puts in a batch, to save memory while the back end is behind.
-const BATCH_SPANS: u64 = 512;
+/// A sixth of what an export puts in a batch, to save memory while the back end is behind.
+const BATCH_SPANS: u64 = 384;
 
 pub(crate) struct Settings {
     pub replay: Replay,
