@@ -92,13 +92,19 @@ pub fn as_json(summaries: &[Value]) -> Value {
 /// The cells of the row with this label in the text output, with `|` between them.
 #[track_caller]
 pub fn row(text: &str, label: &str) -> String {
-    let found = text
-        .lines()
-        .find_map(|line| line.trim_start().strip_prefix(label)?.strip_prefix("  "));
-    let cells = found
-        .unwrap_or_else(|| panic!("no row {label} in\n{text}"))
-        .split("  ");
-    cells
+    // A table that is too wide goes on below, under the same heading.
+    let heading = |table: &str| table.split("  ").next().map(str::to_owned);
+    let found = text.split("\n\n").filter_map(|table| {
+        let cells = table
+            .lines()
+            .find_map(|line| line.trim_start().strip_prefix(label)?.strip_prefix("  "));
+        Some((heading(table), cells?))
+    });
+    let found = Vec::from_iter(found);
+    assert!(!found.is_empty(), "no row {label} in\n{text}");
+    let parts = found.iter().filter(|(heading, _)| *heading == found[0].0);
+    parts
+        .flat_map(|(_, cells)| cells.split("  "))
         .map(str::trim)
         .filter(|cell| !cell.is_empty())
         .collect::<Vec<_>>()

@@ -150,7 +150,7 @@ fn apiserver_boot(ms: i64) -> String {
 fn restarts_that_were_never_seen_ready_are_in_the_first_line() {
     let log = apiserver_boot(0) + &apiserver_start(10_000) + &apiserver_start(20_000);
     let shown = run(&["-"], &log).stdout;
-    let expected = "Ready by 2.00 s, then 2 restarts not seen to be ready.";
+    let expected = "The API was ready by 2.00 s, then 2 restarts not seen to be ready.";
     assert!(shown.starts_with(expected), "{shown}");
     assert!(verdict(&log).contains("started 2 times without being seen to be ready"));
 }
