@@ -11,6 +11,7 @@ pub(crate) const USUAL_WIDTH: usize = 80;
 const PROSE_WIDTH: usize = 120;
 const LEAST_WIDTH: usize = 40;
 const BAR_WIDTHS: (usize, usize) = (10, 60);
+const LONGEST_HEADING: usize = 10;
 /// A remark that is cut to less says nothing.
 const LEAST_REMARK: usize = 18;
 
@@ -197,14 +198,26 @@ impl Screen {
                 .unwrap_or(0)
         };
         let mut widths = Vec::from_iter((0..rows[0].len()).map(|column| widest(column, 0)));
+        let (mut headings, mut legend) = (rows[0].clone(), Vec::new());
         if widths.iter().map(|width| width + 2).sum::<usize>() > self.width + 2 {
-            for (column, width) in widths.iter_mut().enumerate() {
-                let most = if column == 0 {
-                    self.width * 2 / 5
-                } else {
-                    widest(column, 1).max(14).min(self.width / 2)
-                };
-                *width = most.min(*width);
+            widths[0] = widths[0].min(self.width / 2);
+            for (column, heading) in headings.iter_mut().enumerate().skip(1) {
+                let (figures, word) = (
+                    widest(column, 1),
+                    heading.split(' ').map(display_width).max().unwrap_or(0),
+                );
+                // A run's name may be a long path, so a number stands for it.
+                if word > figures.max(LONGEST_HEADING) {
+                    legend.push(format!(
+                        "[{column}]={}",
+                        std::mem::replace(heading, format!("[{column}]"))
+                    ));
+                }
+                let word = heading.split(' ').map(display_width).max().unwrap_or(0);
+                widths[column] = figures
+                    .max(word)
+                    .max(display_width(heading).min(LONGEST_HEADING))
+                    .min(self.width - widths[0] - 2);
             }
         }
         let (mut grids, mut columns) = (Vec::new(), (1..widths.len()).peekable());
@@ -218,7 +231,7 @@ impl Screen {
             }
             let mut table = Table::new();
             table.load_style(comfy_table::presets::NOTHING);
-            for row in rows {
+            for row in [&headings].into_iter().chain(&rows[1..]) {
                 table.add_row(
                     shown
                         .iter()
@@ -240,7 +253,8 @@ impl Screen {
                     .collect::<String>(),
             );
         }
-        grids.join("\n")
+        let legend = (!legend.is_empty()).then(|| self.paragraph("", &legend.join("  ")));
+        grids.join("\n") + &legend.unwrap_or_default()
     }
 }
 
