@@ -65,7 +65,8 @@ pub(crate) struct Assembler {
     startups: Startups,
     pods: pods::Pods,
     evidence: Evidence,
-    /// Only for a prompt observer.
+    is_prompt: bool,
+    /// Only for a prompt observer, and not while a checkpoint is brought back.
     watch: Option<Watch>,
     /// While the lines of a checkpoint are replayed, the causes that their boots were given.
     saved_causes: Option<HashMap<Id, Arc<Cause>>>,
@@ -91,6 +92,7 @@ impl Assembler {
             startups: Startups::new(rules, is_prompt),
             pods,
             evidence: Evidence::new(rules),
+            is_prompt,
             watch: is_prompt.then(Watch::default),
             saved_causes: None,
             latest: 0,
@@ -120,7 +122,7 @@ impl Assembler {
         }
         self.evidence.reach(&event, tally);
         // A follower reads such a line long after a replay has, so a prompt observer's findings leave it out.
-        if self.watch.is_none() {
+        if !self.is_prompt {
             self.take_untimed(tally);
         }
         if self.duplicates.is_copy(&mut event) {

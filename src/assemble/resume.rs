@@ -41,10 +41,9 @@ impl Resumable {
         if let Some(saved) = &saved {
             // The recalled operations need it. The looks up to the checkpoint are not taken again.
             assembler.watch = None;
-            assembler.evidence = Evidence::restore(
-                &saved.evidence.clone().unwrap_or_default(),
-                &references(rules, saved),
-            );
+            if let Some(evidence) = &saved.evidence {
+                assembler.evidence = Evidence::restore(evidence, &references(rules, saved));
+            }
         }
         Resumable {
             assembler,
@@ -74,9 +73,7 @@ impl Resumable {
             }
             saved.first_waiting.clear();
         }
-        let untimed = std::mem::take(&mut tally.untimed_faults);
         self.assembler.push(event, &mut Recalling(observer), tally);
-        tally.untimed_faults = untimed;
     }
 
     pub fn resume(&mut self, observer: &mut dyn Observer, accounts: &mut Tally) {

@@ -7,13 +7,13 @@ use std::io::{self, IsTerminal};
 use super::caveats::Caveats;
 use super::inputs::InputArgs;
 use super::{Status, filter, fleet, messages};
-use crate::model::harmless::Harmless;
+use crate::model::harmless::{Harmless, fence};
 use crate::replay::Replayed;
 use crate::report::citation::CITATION;
-use crate::report::describe_problem;
 use crate::report::screen::{Screen, USUAL_WIDTH};
 use crate::report::short::{MORE, ROWS};
 use crate::report::text::Page;
+use crate::report::warnings;
 use crate::summary::health::{HEALTHY, TROUBLED};
 use crate::{Replay, Summary};
 
@@ -119,27 +119,10 @@ fn markdown(
     } else {
         page.short(ROWS, "`kube-retrace --verbose` on these logs shows more.")
     };
-    let problems = summary
-        .problems
-        .iter()
-        .map(|problem| describe_problem(problem, CITATION));
-    for caveat in summary
-        .failures
-        .iter()
-        .cloned()
-        .chain(problems)
-        .chain(summary.assumptions.clone())
-    {
+    for caveat in warnings(&summary, CITATION) {
         text += &screen.paragraph("Note: ", &Harmless(&caveat).to_string());
     }
-    let fence = "`".repeat(
-        text.split(|character| character != '`')
-            .map(str::len)
-            .max()
-            .unwrap_or(0)
-            .max(2)
-            + 1,
-    );
+    let fence = fence(&text, 3);
     let state = match summary.health.as_str() {
         HEALTHY => "the logs show a healthy cluster",
         TROUBLED => "the logs show trouble",

@@ -3,6 +3,7 @@
 use super::Comparison;
 use super::prose::{Piece, Prose};
 use super::tables::{Line, Style, Table};
+use crate::model::harmless::fence;
 
 impl Comparison<'_> {
     pub fn to_markdown(&self) -> String {
@@ -79,8 +80,7 @@ fn inert(text: &str) -> String {
     if !text.starts_with([' ', '+']) && text.chars().all(is_wordy) {
         return text.to_owned();
     }
-    let longest_run = text.split(|character| character != '`').map(str::len).max();
-    let fence = "`".repeat(longest_run.unwrap_or(0) + 1);
+    let fence = fence(text, 1);
     let padding = if text.contains('`') { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
 }

@@ -214,7 +214,7 @@ fn is_other_pod(entry: &DirEntry) -> bool {
         ..Origin::default()
     };
     let is_uid = uid.len() >= 32 && uid.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    entry.depth() > 0 && entry.file_type().is_dir() && is_uid && !is_clusters_own(&origin)
+    entry.depth() > 0 && entry.file_type().is_dir() && is_uid && !is_followed_pod(&origin)
 }
 
 /// The log of a file in a folder, if it is one to follow.
@@ -223,7 +223,7 @@ fn wanted(entry: &DirEntry) -> Option<(LogName, Origin)> {
     let is_in_named_pod = described.rank == 0 && entry.depth() < POD_DEPTH;
     let live_path = described.rotation.live_path;
     let is_wanted = if described.origin.pod.is_some() && !is_in_named_pod {
-        is_clusters_own(&described.origin)
+        is_followed_pod(&described.origin)
     } else {
         live_path.ends_with(".log") || live_path.ends_with(".txt")
     };
@@ -231,7 +231,7 @@ fn wanted(entry: &DirEntry) -> Option<(LogName, Origin)> {
 }
 
 /// Whether the pod is of the control plane, or an add-on that a node waits for, as kube-proxy is.
-fn is_clusters_own(origin: &Origin) -> bool {
+fn is_followed_pod(origin: &Origin) -> bool {
     let names = origin.namespace.as_deref().zip(origin.pod.as_deref());
     let program =
         names.and_then(|(namespace, pod)| of_system_pod(Rules::built_in(), namespace, pod)?);

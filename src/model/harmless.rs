@@ -46,6 +46,13 @@ pub(crate) fn abridged(text: &str, length: usize) -> String {
     }
 }
 
+/// Backticks for a piece of Markdown code that `text` cannot close.
+#[cfg(feature = "cli")]
+pub(crate) fn fence(text: &str, least: usize) -> String {
+    let longest_run = text.split(|character| character != '`').map(str::len).max();
+    "`".repeat(least.max(longest_run.unwrap_or(0) + 1))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

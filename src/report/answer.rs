@@ -129,12 +129,9 @@ impl Page<'_> {
     }
 
     pub(super) fn errors(&self) -> Vec<String> {
-        let summary = self.summary;
-        let last_words = summary
-            .lead()
-            .last_words()
-            .filter(|words| summary.answer.contains(words));
-        let errors = summary
+        let last_words = self.quoted_last_words();
+        let errors = self
+            .summary
             .errors
             .iter()
             .filter(|error| !last_words.is_some_and(|words| error.quote.contains(words)));
@@ -170,6 +167,14 @@ impl Page<'_> {
         self.screen.bullet(&format!("{}{line}", Harmless(text))) + &detail.unwrap_or_default()
     }
 
+    /// The last words of what failed, if the answer has them.
+    fn quoted_last_words(&self) -> Option<&str> {
+        self.summary
+            .lead()
+            .last_words()
+            .filter(|words| self.summary.answer.contains(words))
+    }
+
     fn rows(&self) -> usize {
         if self.is_verbose {
             usize::MAX
@@ -193,11 +198,7 @@ impl Page<'_> {
     /// Whether the answer has just quoted the cause's line, as a failed start-up's last words.
     fn is_in_answer(&self, cause: &Cause) -> bool {
         let bare = |text: &str| text.replace(['\\', '"', '}'], "");
-        let words = self
-            .summary
-            .lead()
-            .last_words()
-            .filter(|words| words.len() <= 400 && self.summary.answer.contains(words));
+        let words = self.quoted_last_words().filter(|words| words.len() <= 400);
         words.is_some_and(|words| {
             let (words, quote) = (bare(words), bare(&cause.quote));
             let message = quote

@@ -57,17 +57,7 @@ impl Summary {
 
     /// Inputs that could not be read, damage that was stepped over, and what was assumed.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let problems = self
-            .proto
-            .problems
-            .iter()
-            .map(|problem| describe_problem(problem, usize::MAX));
-        self.proto
-            .failures
-            .iter()
-            .cloned()
-            .chain(problems)
-            .chain(self.proto.assumptions.iter().cloned())
+        warnings(&self.proto, usize::MAX)
     }
 
     /// The inputs that could not be read to their end.
@@ -101,7 +91,20 @@ impl fmt::Display for Summary {
     }
 }
 
-/// Each line is cited in about `most` characters.
+/// Inputs that could not be read, problems and assumptions. Each line is cited in about `most` characters.
+pub(crate) fn warnings(summary: &proto::Summary, most: usize) -> impl Iterator<Item = String> {
+    let problems = summary
+        .problems
+        .iter()
+        .map(move |problem| describe_problem(problem, most));
+    summary
+        .failures
+        .iter()
+        .cloned()
+        .chain(problems)
+        .chain(summary.assumptions.iter().cloned())
+}
+
 pub(crate) fn describe_problem(problem: &proto::Problem, most: usize) -> String {
     let more = if problem.count > problem.lines.len() as u64 {
         ", ..."

@@ -5,7 +5,7 @@ use crate::rules::membership::is_clusters_own;
 use crate::summary::health::UNNOTICED_MS;
 use crate::summary::lead::Tone;
 use crate::summary::proto::{Bootstrap, Cause, Finding};
-use crate::summary::units::{between, count, duration, listed, moment};
+use crate::summary::units::{between, count, duration, moment};
 
 pub(crate) const ROWS: usize = 40;
 pub(crate) const MORE: &str = "For every finding and chart, add --verbose.";
@@ -65,12 +65,9 @@ impl Page<'_> {
             .filter(|_| chart != Some(Chart::Pod) && self.summary.lead().installer.is_none());
         let coverage = missing.and_then(|one| match one.programs.is_empty() {
             true => self.summary.coverage_sentence(),
-            false => (!one.missing.is_empty()).then(|| {
-                format!(
-                    "No logs of {} were recognised.",
-                    listed(&one.missing).replace(" and ", " or ")
-                )
-            }),
+            false => one
+                .missing_names()
+                .map(|names| format!("No logs of {names} were recognised.")),
         });
         let coverage = coverage
             .map(|text| screen.paragraph("", &text))

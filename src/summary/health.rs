@@ -218,8 +218,7 @@ impl Summary {
                 count(nodes as u64, "node")
             ),
         };
-        if !coverage.missing.is_empty() {
-            let missing = listed(&coverage.missing).replace(" and ", " or ");
+        if let Some(missing) = coverage.missing_names() {
             text += &format!(" None is known to be of {missing}.");
         }
         if !coverage.collected.is_empty() {
@@ -232,6 +231,13 @@ impl Summary {
             );
         }
         Some(text)
+    }
+}
+
+impl proto::Coverage {
+    /// `the runtime, kubelet or etcd`
+    pub(crate) fn missing_names(&self) -> Option<String> {
+        (!self.missing.is_empty()).then(|| listed(&self.missing).replace(" and ", " or "))
     }
 }
 
