@@ -88,6 +88,11 @@ if [[ -f $work/report.html ]]; then
 fi
 
 gate_status=0
+# With a time as its only limit, `compare` would hold the baseline to it too. So that is only shown.
+if [[ $INPUT_BASELINE && $INPUT_MAX_TIME && ! $INPUT_MAX_REGRESSION ]]; then
+  summarise compare "${reading[@]}" "$INPUT_BASELINE" "$INPUT_LOGS" </dev/null || gate_status=$?
+  INPUT_BASELINE=
+fi
 if [[ $INPUT_BASELINE$INPUT_MAX_TIME ]]; then
   summarise compare \
     ${INPUT_MAX_REGRESSION:+"--max-regression=$INPUT_MAX_REGRESSION"} \

@@ -71,6 +71,12 @@ has summary 'Gate passed'
 act "a time limit needs no baseline" 3 "$slow" INPUT_MAX_TIME=1m
 has summary 'the limit is 60.0 s'
 
+act "a baseline is not held to the time limit" 0 "$usual" 'INPUT_BASELINE=slow run' INPUT_MAX_TIME=1m
+has summary 'than the baseline'
+has summary 'Gate passed'
+act "a run beside a baseline is" 3 "$slow" "$baseline" INPUT_MAX_TIME=1m
+has summary 'the limit is 60.0 s'
+
 act "rules and a zone are passed on" 0 INPUT_LOGS="$root/examples/rules/journal.log" \
   INPUT_RULES="$root/examples/rules/vaultd.toml" INPUT_TIMEZONE=Europe/Berlin
 has summary vaultd
@@ -88,9 +94,11 @@ for logs in 'some notes.log' 'no such folder'; do
   done
 done
 
-act "a missing baseline is no pass" 1 "$usual" INPUT_BASELINE=gone.json INPUT_MAX_REGRESSION=50
-has summary undecided
-has_report
+for limit in INPUT_MAX_REGRESSION=50 INPUT_MAX_TIME=1m; do
+  act "a missing baseline is no pass: $limit" 1 "$usual" INPUT_BASELINE=gone.json "$limit"
+  has summary undecided
+  has_report
+done
 
 act "logs are required" 2
 has summary "'logs' is required"
