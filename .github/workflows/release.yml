@@ -1,4 +1,5 @@
 # A version tag publishes the archives and the image. A run that is started by hand only builds and tries them.
+# It does not use cargo-dist, which needs the repository's address in Cargo.toml and builds no image.
 name: release
 
 on:
