@@ -11,6 +11,7 @@ use crate::model::id::Id;
 use crate::model::limits::{BOOTS, MARKS, SETTLING};
 use crate::model::marker::Note;
 use crate::model::observer::Observer;
+use crate::model::order::Order;
 use crate::model::process::{Process, RunKey};
 use crate::model::program::{Layer, Program};
 use crate::model::tally::{Problem, Tally};
@@ -338,7 +339,7 @@ fn last_attempts(boots: &[Boot]) -> impl Iterator<Item = &Boot> {
 }
 
 fn seal(mut boots: Vec<Boot>) -> Bootstrap {
-    boots.sort_by_key(|boot| (boot.start, boot.id));
+    boots.order_by_key(|boot| (boot.start, boot.id));
     let worst = |only_servers: bool| {
         let counted =
             last_attempts(&boots).filter(|boot| !only_servers || boot.component.serves_api());

@@ -5,6 +5,7 @@ mod requests;
 use crate::model::finding::{PlacedOperation, Relation, Stall};
 use crate::model::id::Id;
 use crate::model::operation::{OperationKind, Side};
+use crate::model::order::Order;
 use crate::model::program::Program;
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -26,7 +27,7 @@ pub(super) fn find(operations: &[PlacedOperation]) -> Vec<Stall> {
             .iter_mut()
             .for_each(|stall| sort_members(stall, operations));
     }
-    stalls.sort_by_key(|stall| stall.start);
+    stalls.order_by_key(|stall| stall.start);
     stalls
 }
 
@@ -48,7 +49,7 @@ fn top_of(operations: &[PlacedOperation], mut index: usize) -> usize {
 }
 
 fn sort_members(stall: &mut Stall, operations: &[PlacedOperation]) {
-    (stall.members).sort_unstable_by_key(|&index| (operations[index].start, operations[index].id));
+    (stall.members).order_by_key(|&index| (operations[index].start, operations[index].id));
     stall.members.dedup();
 }
 
@@ -86,7 +87,7 @@ fn without_requests(operations: &[PlacedOperation]) -> Vec<Stall> {
     }
 
     // What etcd and the apiserver saw at the same time is one stall, and holds all that they did.
-    of_servers.sort_by_key(|stall| stall.start);
+    of_servers.order_by_key(|stall| stall.start);
     of_servers.dedup_by(|later, earlier| {
         let overlaps = later.start <= earlier.end;
         if overlaps {
@@ -130,7 +131,7 @@ fn groups(operations: &[PlacedOperation]) -> Vec<Vec<usize>> {
         _ => (placed.operation.kind != OperationKind::Fragment).then_some(index),
     };
     let mut order: Vec<usize> = operations.iter().enumerate().filter_map(counts).collect();
-    order.sort_unstable_by_key(|&index| (operations[index].process.key, operations[index].start));
+    order.order_by_key(|&index| (operations[index].process.key, operations[index].start));
     overlapping(operations, &order, |before, next| {
         before.process.key == next.process.key
     })

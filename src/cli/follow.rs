@@ -36,7 +36,7 @@ Examples:
 )]
 pub(super) struct FollowArgs {
     /// Log files, folders or quoted globs, which need not exist yet; - is standard input. In
-    /// /var/log/pods only the control plane is followed
+    /// /var/log/pods only the control plane, kube-proxy, DNS and the pod network are followed
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 

@@ -8,6 +8,7 @@ use super::caveats::Caveats;
 use super::inputs::InputArgs;
 use super::{Status, filter, fleet, messages};
 use crate::model::harmless::{Harmless, fence};
+use crate::model::order::Order;
 use crate::replay::Replayed;
 use crate::report::citation::CITATION;
 use crate::report::screen::{Screen, USUAL_WIDTH};
@@ -136,7 +137,7 @@ fn markdown(
 
 fn cause_table(runs_by_cause: BTreeMap<String, u64>) -> String {
     let mut rows = Vec::from_iter(runs_by_cause);
-    rows.sort_by_key(|(_, runs)| Reverse(*runs));
+    rows.order_by_key(|(_, runs)| Reverse(*runs));
     let heading = (!rows.is_empty()).then(|| "Runs by root cause\n".to_owned());
     let rows = rows.iter().map(|(id, runs)| format!("{runs:>6}  {id}\n"));
     heading.into_iter().chain(rows).collect()

@@ -2,6 +2,7 @@
 
 use super::prose::{Prose, Quoted, listed};
 use super::run::ComparedRun;
+use crate::model::order::Order;
 use crate::rules::Rules;
 use crate::summary::proto::Cause;
 
@@ -18,7 +19,7 @@ pub(super) fn sentences(runs: &[ComparedRun<'_>]) -> Vec<Prose> {
             }
         }
     }
-    found.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
+    found.order_by_key(|(_, names)| std::cmp::Reverse(names.len()));
     let tell = |(cause, names): &(&Cause, Vec<&str>)| {
         let all = listed(names.iter().map(|name| Quoted(name).to_string())).unwrap_or_default();
         let mut text = format!(

@@ -4,6 +4,7 @@ use super::phases::{Kind, PhaseRow};
 use super::prose::{Prose, Quoted, listed};
 use super::run::{ComparedRun, Measure, RunResult};
 use super::startup::decides;
+use crate::model::order::Order;
 use crate::rules::{APISERVER, ETCD};
 use crate::summary::units::{count, duration};
 
@@ -36,7 +37,7 @@ pub(super) fn findings(
             .filter(|_| !runs[*run].has_failed())
             .unwrap_or(f64::INFINITY)
     };
-    others.sort_by(|a, b| lateness(b).total_cmp(&lateness(a)));
+    others.order_by(|a, b| lateness(b).total_cmp(&lateness(a)));
     findings.extend(
         others
             .iter()
@@ -122,7 +123,7 @@ fn growths(
     let mut grown: Vec<_> = wanted
         .filter_map(|row| Some((row, row.growth(run, base).filter(|ms| *ms >= LEAST_MS)?)))
         .collect();
-    grown.sort_by(|a, b| b.1.total_cmp(&a.1));
+    grown.order_by(|a, b| b.1.total_cmp(&a.1));
     listed(
         grown
             .into_iter()

@@ -7,6 +7,7 @@ use super::prose::{Prose, Quoted, listed};
 use super::run::{ComparedRun, Measure, RunResult, rounded};
 use super::spread::median;
 use super::startup_findings;
+use crate::model::order::Order;
 use crate::summary::units::duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -128,7 +129,7 @@ fn baseline_times(
         .enumerate()
         .filter_map(|(index, run)| Some((index, gated.time(run)?)));
     let mut times = Vec::from_iter(times);
-    times.sort_by(|a, b| a.1.total_cmp(&b.1));
+    times.order_by(|a, b| a.1.total_cmp(&b.1));
     times
 }
 

@@ -8,6 +8,7 @@ use super::run::{ComparedRun, rounded};
 use super::spread::median;
 use super::startup::all_have_one;
 use super::window::stall_ms_until;
+use crate::model::order::Order;
 use crate::summary::units::{between, duration};
 
 /// Runs that come this close to one another have not parted.
@@ -70,7 +71,7 @@ pub(super) fn align(runs: &[ComparedRun<'_>]) -> Vec<PhaseRow> {
     }
     let shared = times.into_iter().filter(|(_, times)| times.len() > 1);
     let mut names = Vec::from_iter(shared.map(|(name, times)| (name, median(times))));
-    names.sort_by(|a, b| a.1.total_cmp(&b.1));
+    names.order_by(|a, b| a.1.total_cmp(&b.1));
     let row = |(name, _): (&str, f64)| {
         let cells = runs
             .iter()
@@ -178,7 +179,7 @@ pub(super) fn unknown(runs: &[ComparedRun<'_>], name: &str) -> Option<String> {
         let other = other.to_lowercase();
         f64::from(other.contains(&wanted)) + strsim::sorensen_dice(&wanted, &other)
     };
-    names.sort_by(|a, b| nearness(b).total_cmp(&nearness(a)));
+    names.order_by(|a, b| nearness(b).total_cmp(&nearness(a)));
     let nearest = listed(
         names
             .iter()

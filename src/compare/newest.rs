@@ -3,6 +3,7 @@
 
 use super::run::rounded;
 use crate::model::finding::IncidentKind;
+use crate::model::order::Order;
 use crate::model::origin::without_domain;
 use crate::model::startup::UNNAMED;
 use crate::rules::{APISERVER, ETCD};
@@ -28,7 +29,7 @@ impl Newest {
     pub fn of(summary: &Summary) -> Newest {
         let all = &summary.bootstraps;
         let mut clusters = summary.clusters.clone();
-        clusters.sort_by_key(|cluster| instant(&cluster.start));
+        clusters.order_by_key(|cluster| instant(&cluster.start));
         let startup = clusters.into_iter().reduce(|so_far, next| {
             if goes_on(&so_far, &next, all) {
                 joined(so_far, next)
@@ -136,7 +137,7 @@ impl Newest {
         let all = summary.clusters.iter().flat_map(|cluster| &cluster.nodes);
         let absent = all.filter(|node| !is_present(node));
         let mut names: Vec<&str> = absent.map(|node| node.name.as_str()).collect();
-        names.sort_unstable();
+        names.order();
         names.dedup();
         names
     }

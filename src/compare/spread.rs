@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::run::rounded;
+use crate::model::order::Order;
 
 const LEAST_FOR_MEDIAN: usize = 3;
 const LEAST_FOR_OUTLIERS: usize = 4;
@@ -49,7 +50,7 @@ impl Spread {
 }
 
 pub(super) fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
+    values.order_by(f64::total_cmp);
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::phases::{Cell, Kind, PhaseRow};
 use super::run::{ComparedRun, rounded};
+use crate::model::order::Order;
 use crate::summary::proto::{Cluster, Stage};
 use crate::summary::startups::StageTotal;
 
@@ -105,7 +106,7 @@ impl<'a> RunStartup<'a> {
             }
         }
         let direction = self.change_ms.map_or(1.0, f64::signum);
-        moved.sort_by(|a, b| (direction * b.change_ms).total_cmp(&(direction * a.change_ms)));
+        moved.order_by(|a, b| (direction * b.change_ms).total_cmp(&(direction * a.change_ms)));
         self.moved = moved;
     }
 }

@@ -4,6 +4,7 @@ use super::findings::{RUNS, changed_by};
 use super::prose::{Prose, Quoted, listed};
 use super::run::ComparedRun;
 use super::startup::{Move, RunStartup, decides};
+use crate::model::order::Order;
 use crate::summary::proto::{Cluster, Node};
 use crate::summary::units::{count, duration};
 
@@ -18,7 +19,7 @@ pub(super) fn findings(runs: &[ComparedRun<'_>], worst: Option<usize>) -> Vec<Pr
     let is_alone = told.len() == 1;
     told.retain(|(index, _, startup)| *index > 0 || is_alone || startup.ready_ms.is_none());
     let lateness = |startup: &RunStartup<'_>| startup.ready_ms.unwrap_or(f64::INFINITY);
-    told.sort_by(|a, b| lateness(b.2).total_cmp(&lateness(a.2)));
+    told.order_by(|a, b| lateness(b.2).total_cmp(&lateness(a.2)));
     let each = told.iter().take(RUNS);
     let each = each.map(|(_, run, startup)| against_baseline(run, startup));
     let worst = worst.filter(|&worst| decides(runs, worst));
@@ -45,7 +46,7 @@ fn against_baseline(run: &ComparedRun<'_>, startup: &RunStartup<'_>) -> String {
         groups.reverse();
     }
     for (label, mut moves) in groups {
-        moves.sort_by(|a, b| b.change_ms.abs().total_cmp(&a.change_ms.abs()));
+        moves.order_by(|a, b| b.change_ms.abs().total_cmp(&a.change_ms.abs()));
         let named = moves.iter().take(STAGES).map(|one| moved(one, startup));
         text.extend(listed(named).map(|stages| format!(" {label} stages: {stages}.")));
     }

@@ -7,6 +7,7 @@ use super::run::ComparedRun;
 use super::startup::StartupRows;
 use super::startup_findings::moved;
 use super::tables::{Line, NONE, Style, Table, line, spread_cells, whole};
+use crate::model::order::Order;
 
 /// The others share a row.
 const STAGES: usize = 16;
@@ -34,7 +35,7 @@ impl Comparison<'_> {
         };
         let stages = || rows.stages.iter().filter(has_figure);
         let mut lengths: Vec<f64> = stages().map(longest).collect();
-        lengths.sort_by(|a, b| b.total_cmp(a));
+        lengths.order_by(|a, b| b.total_cmp(a));
         let is_long = |stage: &&PhaseRow| lengths.get(STAGES).is_none_or(|ms| longest(stage) > *ms);
         let (long, short): (Vec<_>, Vec<_>) = stages().partition(is_long);
         lines.extend(long.into_iter().map(figures));

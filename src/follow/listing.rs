@@ -11,6 +11,7 @@ use jiff::Timestamp;
 
 use super::segment::{Inode, Segment, inode};
 use crate::input::{Age, ContainerRun, Description, describe, first_stamp, in_written_order};
+use crate::model::order::Order;
 
 /// A run with a lower number that was written this many seconds after the highest is a later one:
 /// a kubelet that has lost its containers counts from 0 again.
@@ -91,7 +92,7 @@ impl Lister {
                 _ => {}
             }
         }
-        parts.sort_by(|a, b| (a.run, &a.age, &a.path).cmp(&(b.run, &b.age, &b.path)));
+        parts.order_by(|a, b| (a.run, &a.age, &a.path).cmp(&(b.run, &b.age, &b.path)));
         parts.dedup_by(|twin, first| (twin.run, &twin.age) == (first.run, &first.age));
         let mut parts = self.order_by_stamps(&parts);
 
@@ -102,7 +103,7 @@ impl Lister {
             });
             (run.iter_mut()).for_each(|part| part.is_reused_run = is_reused);
         }
-        parts.sort_by_key(|part| part.is_reused_run);
+        parts.order_by_key(|part| part.is_reused_run);
         Ok(parts)
     }
 

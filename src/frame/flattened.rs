@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{anchor, scan, wrapper};
+use crate::model::order::Order;
 
 /// A longer run of words before a record is prose.
 const PREFIX_WORDS: usize = 32;
@@ -61,7 +62,7 @@ fn records(text: &str, heads: Vec<usize>) -> Vec<Record> {
         .map(|extent| (extent, false))
         .chain(heads.into_iter().map(|start| (start..start, true)))
         .collect();
-    all.sort_by_key(|(extent, _)| extent.start);
+    all.order_by_key(|(extent, _)| extent.start);
     let (mut records, mut reached) = (Vec::<Record>::new(), 0);
     for (Range { start, end }, is_etcd_text) in all {
         let rest = &text[start..];

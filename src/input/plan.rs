@@ -14,6 +14,7 @@ use super::segment::{Found, Segment};
 use super::source::Source;
 use super::walk::walk;
 use crate::model::objects::Objects;
+use crate::model::order::Order;
 use crate::model::origin::Origin;
 use crate::model::tally::PassedOver;
 
@@ -65,7 +66,7 @@ pub(crate) fn plan_with_readers(
         passed_over.others += segments.extract_if(.., is_saved).count() as u64;
     }
     // This puts a plain file before its compressed twin.
-    segments.sort_by(|a, b| a.label.path.cmp(&b.label.path));
+    segments.order_by(|a, b| a.label.path.cmp(&b.label.path));
     let mut logs: BTreeMap<(usize, String), Vec<Log>> = BTreeMap::new();
     let paths: BTreeSet<String> = segments
         .iter()
@@ -179,7 +180,7 @@ impl Log {
             .collect();
         // Container ids have no order, and must-gather's rotated files may be of either run.
         if !all_counted {
-            runs.sort_by_key(|run| run.iter().find_map(|segment| segment.head.starts));
+            runs.order_by_key(|run| run.iter().find_map(|segment| segment.head.starts));
         }
         Source::new(self.origin, runs, after_missing_runs)
     }

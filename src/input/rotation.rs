@@ -1,5 +1,6 @@
 //! The names that log rotation gives to the older parts of a file.
 
+use crate::model::order::Order;
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
@@ -76,7 +77,7 @@ pub(crate) fn in_written_order<T>(
         ((!is_dated, last), part)
     });
     let mut keyed: Vec<_> = keyed.collect();
-    keyed.sort_by_key(|(key, _)| *key);
+    keyed.order_by_key(|(key, _)| *key);
     keyed.into_iter().map(|(_, part)| part).collect()
 }
 

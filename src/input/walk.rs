@@ -13,6 +13,7 @@ use super::content::Content;
 use super::paths;
 use super::pipes::{NamedReader, PipeCopies, STDIN, Stream, is_stdin, open_file_or_stdin};
 use super::segment::{Body, Found, Label};
+use crate::model::order::Order;
 
 pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies, readers: Vec<NamedReader>) -> Found {
     let mut walk = Walk::default();
@@ -21,7 +22,7 @@ pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies, readers: Vec<NamedRea
     }
     // Of several ways to one file, the first is taken: the one that tells most, or was named.
     let mut files = std::mem::take(&mut walk.files);
-    files.sort_by_cached_key(|file| (paths::describe(&file.label.path).rank, !file.label.named));
+    files.order_by_key(|file| (paths::describe(&file.label.path).rank, !file.label.named));
     let mut seen = HashSet::new();
     for Listed { path, label, size } in files {
         if seen.insert(resolved(&path)) {

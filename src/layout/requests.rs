@@ -8,6 +8,7 @@ use crate::model::finding::{Boot, BootWindow, Bootstrap, Burst, Incident, Placed
 use crate::model::id::Id;
 use crate::model::limits::MARKS;
 use crate::model::observer::Observer;
+use crate::model::order::Order;
 use crate::model::pod::PodStart;
 use crate::model::saved::proto::SentSpan;
 use crate::model::span::SpanRef;
@@ -167,7 +168,7 @@ impl<S: SpanSink> Observer for RequestsLayout<S> {
             .find(|span| (span.start, span.end) == (window.bootstrap.start, window.bootstrap.end));
         let root = own.map_or_else(|| self.root_of(&window.bootstrap), |own| own.id);
         inside.retain(|span| span.end > window.bootstrap.end);
-        inside.sort_by_key(|span| (span.start, span.id.span_id));
+        inside.order_by_key(|span| (span.start, span.id.span_id));
         let links = [root].into_iter().chain(inside.iter().map(|span| span.id));
         if let Some(settling) = self.writer.settling(window, Id::of_trace(root), links) {
             self.writer.addon_waits(window, &settling);

@@ -6,6 +6,7 @@ use super::cause::Cause;
 use super::id::Id;
 use super::load::LoadBefore;
 use super::operation::{Operation, Timing};
+use super::order::Order;
 use super::origin::Position;
 use super::process::Process;
 use super::program::Program;
@@ -103,7 +104,7 @@ impl Joined {
         let mut pairs: Vec<_> = nested
             .map(|index| (top_of(operations, index), index))
             .collect();
-        pairs.sort_unstable();
+        pairs.order();
         Joined(pairs)
     }
 

@@ -51,6 +51,7 @@ pub(crate) mod marker;
 pub(crate) mod objects;
 pub(crate) mod observer;
 pub(crate) mod operation;
+pub(crate) mod order;
 pub(crate) mod origin;
 pub(crate) mod pattern;
 pub(crate) mod pod;

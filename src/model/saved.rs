@@ -9,7 +9,7 @@ use super::process::{RunKey, Site};
 use super::time::{DAY, Nanos, Stamp, TimeOfDay, Wall, YEARS, Yearless};
 
 pub(crate) mod proto {
-    include!(concat!(env!("OUT_DIR"), "/kube_retrace.checkpoint.rs"));
+    include!("../../proto/generated/kube_retrace.checkpoint.rs");
 }
 
 use proto::stamp::Kind;

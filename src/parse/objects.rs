@@ -9,6 +9,7 @@ use crate::model::id::Id;
 use crate::model::limits::MARKS;
 use crate::model::marker::{Note, UNMARKED};
 use crate::model::objects::{Fact, NodeObject, NodeState, Objects, PodObject};
+use crate::model::order::Order;
 use crate::model::origin::{Origin, Place, Position};
 use crate::model::pod::{PodMark, PodSign, SavedPod};
 use crate::model::process::{Membership, Process, RunKey};
@@ -121,7 +122,7 @@ impl ObjectLog {
             .pods
             .into_iter()
             .for_each(|(key, pod)| log.pod(key, pod, has_list));
-        log.waiting.sort_by_key(|(time, _)| *time);
+        log.waiting.order_by_key(|(time, _)| *time);
         log.waiting.reverse();
         log
     }

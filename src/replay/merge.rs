@@ -13,6 +13,7 @@ use crate::model::cause::Diagnosis;
 use crate::model::event::Event;
 use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
 use crate::model::observer::Observer;
+use crate::model::order::Order;
 use crate::model::origin::{Place, Position};
 use crate::model::process::Membership;
 use crate::model::tally::{Accounts, Problem};
@@ -106,7 +107,7 @@ pub(crate) fn run(
     merge.accounts.was_stopped = merge.all(&mut logs, &mut objects, observer).is_break();
     let mut periods = Vec::from_iter(logs.iter().filter_map(|log| log.range));
     periods.extend(saved.filter(|_| periods.is_empty()));
-    periods.sort_unstable();
+    periods.order();
     periods.dedup_by(|later, earlier| {
         let is_near = later.0 <= earlier.1 + HOUR;
         if is_near {

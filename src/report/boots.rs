@@ -3,6 +3,7 @@
 use super::screen::{Bar, Row};
 use super::text::Page;
 use crate::model::harmless::shortened;
+use crate::model::order::Order;
 use crate::summary::proto::{Boot, Bootstrap};
 use crate::summary::units::{between, count, duration, moment};
 
@@ -25,7 +26,7 @@ impl Page<'_> {
         };
         let phases = bootstrap.boots.iter().flat_map(|boot| &boot.phases);
         let mut lengths = Vec::from_iter(phases.map(|phase| phase.duration_ms));
-        lengths.sort_by(|a, b| b.total_cmp(a));
+        lengths.order_by(|a, b| b.total_cmp(a));
         let too_short = lengths
             .get(rows.saturating_sub(all))
             .map_or(0.0, |length| *length)

@@ -1,6 +1,7 @@
 //! Cites a line briefly, by a pattern that a shell expands to its file.
 
 use crate::model::harmless::Harmless;
+use crate::model::order::Order;
 
 /// The length of a citation on one screen.
 pub(crate) const CITATION: usize = 52;
@@ -16,7 +17,7 @@ pub(super) fn cite(line: &str, folder: &str, most: usize) -> String {
     let file = parts.len() - 1;
     let mut longest_first = Vec::from_iter(0..parts.len());
     // The file and its container's folder say most, so they go last.
-    longest_first.sort_by_key(|&index| {
+    longest_first.order_by_key(|&index| {
         (
             index + 1 >= file && parts[index].len() <= FILE_ENDS.0 + FILE_ENDS.1,
             std::cmp::Reverse(parts[index].len()),

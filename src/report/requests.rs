@@ -3,6 +3,7 @@
 use super::screen::{Bar, Row};
 use super::text::{Page, counted};
 use crate::model::harmless::{abridged, shortened};
+use crate::model::order::Order;
 use crate::summary::proto::{Operation, Traffic};
 use crate::summary::units::{count, duration, moment};
 
@@ -11,7 +12,7 @@ const BUSIEST: usize = 5;
 impl Page<'_> {
     pub(super) fn stalls(&self, most: usize) -> String {
         let mut stalls = self.summary.longest_stalls(most);
-        stalls.sort_by_key(|stall| &stall.start);
+        stalls.order_by_key(|stall| &stall.start);
         let which = match self.summary.totals.unwrap_or_default().stalls {
             0 => return String::new(),
             total if total > most as u64 => format!("{most} long stalls of {total}"),
@@ -146,7 +147,7 @@ impl Page<'_> {
                 .filter(|part| !operation.is_request || part.duration_ms >= 1.0),
         );
         let (all, mut by_length) = (parts.len(), parts.clone());
-        by_length.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
+        by_length.order_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
         parts.retain(|part| {
             by_length
                 .iter()

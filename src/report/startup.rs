@@ -3,6 +3,7 @@
 use super::screen::{Bar, Row};
 use super::text::Page;
 use crate::model::harmless::shortened;
+use crate::model::order::Order;
 use crate::summary::proto::{Cluster, Node, Stage};
 use crate::summary::units::{between, count, duration, moment};
 
@@ -31,7 +32,7 @@ fn is_alike(a: &Stage, b: &Stage) -> bool {
 fn stretches(path: &[Stage], rows: usize) -> Vec<&[Stage]> {
     let runs: Vec<&[Stage]> = path.chunk_by(is_alike).collect();
     let mut by_length: Vec<usize> = (0..runs.len()).collect();
-    by_length.sort_by(|&a, &b| length(runs[b]).total_cmp(&length(runs[a])));
+    by_length.order_by(|&a, &b| length(runs[b]).total_cmp(&length(runs[a])));
     let keeping = |most: usize| {
         let kept = &by_length[..most];
         let (mut rows, mut start, mut end) = (Vec::new(), 0, 0);
@@ -141,7 +142,7 @@ pub(super) fn outcomes(startup: &Cluster, nodes: &[&Node]) -> String {
         .filter(|node| node.outcome == "ready")
         .map(|node| startup.end_of(node))
         .collect();
-    times.sort_by(f64::total_cmp);
+    times.order_by(f64::total_cmp);
     let failed = nodes.iter().filter(|node| node.outcome == "failed").count();
     let unknown = nodes.len() - failed - times.len();
     let ready = match times.as_slice() {

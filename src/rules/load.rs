@@ -16,6 +16,7 @@ use super::{BUILT_IN, Rules, needles};
 use crate::model::cause::{Fault, FaultRule, INSTALLER_FAULTS};
 use crate::model::id::Id;
 use crate::model::marker::{IncidentRule, KNOWN_TO_ENGINES, Marker};
+use crate::model::order::Order;
 use crate::model::pattern::Pattern;
 use crate::model::program::{Dialect, Layer, Program};
 use crate::model::signal::Activity;
@@ -119,7 +120,7 @@ pub(super) fn load(users: &[(String, String)]) -> Result<&'static Rules, String>
         loader.define_mark(rule.get_mut(), source.is_users);
     }
     // A user's rule wins over a built-in one.
-    written.sort_by_key(|(.., source)| !source.is_users);
+    written.order_by_key(|(.., source)| !source.is_users);
     for (rule, owner, dialect, source) in written {
         let span = rule.span();
         let rule = loader.rule(
@@ -240,7 +241,7 @@ impl Loader {
         }
         let mut faults = Vec::from_iter(std::mem::take(&mut file.fault));
         // One that shares another's id may leave its advice out.
-        faults.sort_by_key(|(_, fault)| fault.get_ref().next.is_empty());
+        faults.order_by_key(|(_, fault)| fault.get_ref().next.is_empty());
         for (key, fault) in faults {
             let span = fault.span();
             self.define_fault(key, fault.into_inner())
@@ -451,9 +452,9 @@ impl Loader {
     }
 
     fn finish(mut self, all: Vec<Rule>, users: Option<Id>) -> &'static Rules {
-        self.programs.sort_by_key(|program| !program.is_pod());
+        self.programs.order_by_key(|program| !program.is_pod());
         let mut faults = Vec::from_iter(self.faults);
-        faults.sort_by_key(|(key, fault)| (fault.id, *key != fault.id));
+        faults.order_by_key(|(key, fault)| (fault.id, *key != fault.id));
         let unnamed = [
             ("a process", Layer::Api),
             ("a controller", Layer::Controller),

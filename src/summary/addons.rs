@@ -8,6 +8,7 @@ use super::units::{between, count, duration, instant, listed, milliseconds, rfc3
 use super::verdict::finding;
 use crate::model::addon;
 use crate::model::limits::{MARKS, SETTLING};
+use crate::model::order::Order;
 use crate::model::pod::{PodStart, Step};
 use crate::model::time::Nanos;
 
@@ -85,7 +86,7 @@ impl Summary {
             pods.map(|(key, pod)| (pod.start, named(key.as_str()), &pod.line, Some(pod.ready))),
         );
         arrivals.extend(created.iter().copied());
-        arrivals.sort_by_key(|(time, name, ..)| (*time, *name));
+        arrivals.order_by_key(|(time, name, ..)| (*time, *name));
         let (mut addons, mut last, mut unready) = (Vec::<Addon>::new(), from, Vec::new());
         for (time, name, line, ready) in arrivals {
             if time - last > SETTLING {
@@ -158,7 +159,7 @@ impl Summary {
     fn addon_finding(&self) -> Option<Finding> {
         let (addons, last) = (self.shown_addons(), self.shown_addons().last()?);
         let mut longest = Vec::from_iter(addons);
-        longest.sort_by(|a, b| b.wait_ms.total_cmp(&a.wait_ms));
+        longest.order_by(|a, b| b.wait_ms.total_cmp(&a.wait_ms));
         longest.truncate(2);
         let waits = Vec::from_iter(longest.iter().map(|one| {
             let held = one

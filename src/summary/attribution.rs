@@ -4,6 +4,7 @@
 use super::proto::Share;
 use crate::model::finding::PlacedOperation;
 use crate::model::operation::{NodeKind, Operation, Side};
+use crate::model::order::Order;
 use crate::model::origin::Position;
 use crate::model::request::{is_storage_call, is_webhook_call};
 use crate::model::time::{Nanos, union_length};
@@ -107,7 +108,7 @@ impl Attribution {
             })
         };
         let mut shares: Vec<Share> = CAUSES.into_iter().filter_map(share).collect();
-        shares.sort_by(|a, b| b.percent.total_cmp(&a.percent));
+        shares.order_by(|a, b| b.percent.total_cmp(&a.percent));
         shares
     }
 }

@@ -7,6 +7,7 @@ use super::proto;
 use super::units::{instant, milliseconds, rfc3339};
 use crate::model::addon;
 use crate::model::finding::{Boot, BootWindow, Outcome};
+use crate::model::order::Order;
 use crate::rules::APISERVER;
 
 const LISTED: usize = 100;
@@ -34,7 +35,7 @@ pub(super) fn add(
 /// Windows close in another order than they open.
 pub(super) fn sort(list: &mut [proto::Bootstrap]) {
     let numbers: Vec<u64> = list.iter().map(|bootstrap| bootstrap.number).collect();
-    list.sort_by_key(|bootstrap| instant(&bootstrap.start));
+    list.order_by_key(|bootstrap| instant(&bootstrap.start));
     for (bootstrap, number) in list.iter_mut().zip(numbers) {
         bootstrap.number = number;
     }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::proto;
 use super::units::{milliseconds, rfc3339};
 use crate::model::finding::Outcome;
+use crate::model::order::Order;
 use crate::model::signal::{Signal, Verdict};
 use crate::model::startup::{Evidence, Node, Pod, Stage, Startup, Work};
 use crate::model::tally::Tally;
@@ -27,7 +28,7 @@ pub(super) fn add(list: &mut Vec<proto::Cluster>, startup: &Startup, keeps: impl
         places.any(|name| *name == node.name)
     };
     let mut with_work = nodes.clone();
-    with_work.sort_by_cached_key(|node| Reverse((is_on_path(node), node.outcome, node.end)));
+    with_work.order_by_key(|node| Reverse((is_on_path(node), node.outcome, node.end)));
     with_work.truncate(NODES_WITH_WORK);
     let has_work = |node: &Node| with_work.iter().any(|one| std::ptr::eq(*one, node));
     let is_ready = startup.outcome == Outcome::Ready;
@@ -98,7 +99,7 @@ fn node(node: &Node, has_work: bool) -> proto::Node {
         .chain(of_pods)
         .filter(|_| has_work)
         .collect();
-    works.sort_by_key(|(one, _)| one.start.time);
+    works.order_by_key(|(one, _)| one.start.time);
     proto::Node {
         name: node.name.clone(),
         first_workload: None,

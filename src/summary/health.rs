@@ -7,6 +7,7 @@ use super::proto::{self, Summary};
 use super::units::{between, count, duration, listed, milliseconds, rfc3339};
 use crate::model::cause::{Diagnosis, Stop};
 use crate::model::coverage::Logged;
+use crate::model::order::Order;
 use crate::model::program::{Dialect, Layer};
 use crate::model::time::Nanos;
 
@@ -41,7 +42,7 @@ pub(super) fn describe(diagnosis: &Diagnosis, periods: &[(Nanos, Nanos)]) -> pro
         .logs
         .iter()
         .partition(|one| one.program.logs == Some(Dialect::Object));
-    logs.sort_by_key(|one| (one.program.layer, one.program.called));
+    logs.order_by_key(|one| (one.program.layer, one.program.called));
     let has = |layer| {
         let holds = |one: &Logged| one.program.is_one_process && layer > Layer::Runtime;
         (logs.iter()).any(|one| one.program.layer == layer || holds(one))
@@ -123,7 +124,7 @@ impl Summary {
             .iter()
             .filter(|one| one.has(crate::rules::APISERVER));
         let mut ready = Vec::from_iter(with_api.filter_map(|one| one.ready_ms));
-        ready.sort_by(f64::total_cmp);
+        ready.order_by(f64::total_cmp);
         if let [least, .., most] = ready[..] {
             text += &format!(
                 " The API came up {} times, in {} to {}.",

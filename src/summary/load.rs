@@ -11,6 +11,7 @@ use super::units::milliseconds;
 use crate::model::event::Event;
 use crate::model::limits::LOAD_NAMES;
 use crate::model::load::{BySource, Load, LoadBefore, Sample};
+use crate::model::order::Order;
 use crate::model::request::row_name;
 use crate::model::selection::Selection;
 use crate::model::time::{Nanos, SECOND};
@@ -104,7 +105,7 @@ impl Table {
     /// The busiest, then all the others as one.
     fn top(&self, length: Nanos) -> Vec<proto::Traffic> {
         let mut rows = Vec::from_iter(self.rows.iter().map(|(name, row)| (name.as_str(), row)));
-        rows.sort_by_key(|(name, traffic)| (std::cmp::Reverse(traffic.requests), *name));
+        rows.order_by_key(|(name, traffic)| (std::cmp::Reverse(traffic.requests), *name));
         let mut others = self.others.clone();
         rows.drain(LISTED.min(rows.len())..)
             .for_each(|(_, traffic)| others.merge(traffic));

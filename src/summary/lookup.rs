@@ -6,6 +6,7 @@ use super::incidents::ECHO;
 use super::proto::{Boot, Bootstrap, Cause, Incident, Milestone, Phase, Stall, Summary};
 use super::units::{between, count, milliseconds};
 use crate::model::finding::IncidentKind;
+use crate::model::order::Order;
 use crate::model::program::Program;
 use crate::rules::Rules;
 
@@ -35,13 +36,14 @@ impl Summary {
     /// They are the first, then the latest of the most troubled, then the earliest of the rest.
     pub(crate) fn shown_bootstraps(&self, most: usize) -> Vec<&Bootstrap> {
         let mut chosen: Vec<_> = self.bootstraps.iter().enumerate().collect();
-        chosen.sort_by_key(|&(index, one)| {
+        chosen.order_by_key(|&(index, one)| {
             let recency = (one.trouble() > Trouble::None).then_some(index);
             (index > 0, Reverse((one.trouble(), recency)))
         });
         chosen.truncate(most);
-        chosen
-            .sort_by_key(|&(index, one)| (Reverse(one.trouble().max(Trouble::Unconfirmed)), index));
+        chosen.order_by_key(|&(index, one)| {
+            (Reverse(one.trouble().max(Trouble::Unconfirmed)), index)
+        });
         chosen.into_iter().map(|(_, one)| one).collect()
     }
 
@@ -112,7 +114,7 @@ impl Summary {
 
     pub(crate) fn longest_stalls(&self, most: usize) -> Vec<&Stall> {
         let mut stalls: Vec<_> = self.known_stalls().collect();
-        stalls.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
+        stalls.order_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
         stalls.truncate(most);
         stalls
     }

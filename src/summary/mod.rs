@@ -23,7 +23,7 @@ mod verdict;
 
 /// The types of `proto/summary.proto`.
 pub(crate) mod proto {
-    include!(concat!(env!("OUT_DIR"), "/kube_retrace.summary.rs"));
+    include!("../../proto/generated/kube_retrace.summary.rs");
 }
 
 use attribution::Attribution;
@@ -46,6 +46,7 @@ use crate::model::load::Load;
 use crate::model::marker::Note;
 use crate::model::observer::Observer;
 use crate::model::operation::{NodeKind, OperationKind, Side};
+use crate::model::order::Order;
 use crate::model::pod::PodStart;
 use crate::model::selection::Selection;
 use crate::model::startup::Startup;
@@ -371,7 +372,7 @@ impl Collector {
         self.pods.finish(&mut summary);
         summary
             .incidents
-            .sort_by_key(|incident| units::instant(&incident.start));
+            .order_by_key(|incident| units::instant(&incident.start));
         summary.verdict = verdict::write(&summary, &etcd_shares, &self.incidents, &self.diagnosis);
         summary.health = summary.judge_health(&self.diagnosis).to_owned();
         verdict::answer(&mut summary, &self.diagnosis);

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::proto::Summary;
+use crate::model::order::Order;
 
 /// A file that a link led to is named by its pod, container and file.
 const LINKED_PARTS: usize = 3;
@@ -12,7 +13,7 @@ impl Summary {
     pub fn shorten_paths(&mut self) {
         let mut inputs: Vec<_> = self.inputs.iter().map(PathBuf::from).collect();
         // Of a folder and a file in it, the file's own name wins.
-        inputs.sort_by_key(|input| std::cmp::Reverse(input.as_os_str().len()));
+        inputs.order_by_key(|input| std::cmp::Reverse(input.as_os_str().len()));
         let is_absolute = |input: &&PathBuf| input.is_absolute();
         let names: Vec<_> = (inputs.iter().filter(is_absolute))
             .map(|input| (input.display().to_string(), short_name(input, &inputs)))

@@ -6,6 +6,7 @@ use super::proto::{self, Finding, Summary};
 use super::units::{count, duration, instant, milliseconds, rfc3339};
 use crate::model::harmless::abridged;
 use crate::model::limits::NODES;
+use crate::model::order::Order;
 use crate::model::origin::without_domain;
 use crate::model::pod::{PodOutcome, PodStart};
 use crate::model::time::{MILLISECOND, MINUTE, Nanos};
@@ -58,7 +59,7 @@ impl Pods {
         keep_slowest(&mut self.started, LISTED);
         keep_slowest(&mut self.others, LISTED);
         self.started.append(&mut self.others);
-        self.started.sort_by_key(|pod| pod.start - pod.end);
+        self.started.order_by_key(|pod| pod.start - pod.end);
         summary.pods = self.started.iter().map(describe).collect();
         for startup in &mut summary.clusters {
             let (start, is_alone) = (instant(&startup.start), startup.nodes.len() == 1);
@@ -80,7 +81,7 @@ impl Pods {
 }
 
 fn keep_slowest(pods: &mut Vec<PodStart>, most: usize) {
-    pods.sort_by_key(|pod| {
+    pods.order_by_key(|pod| {
         (
             pod.outcome != PodOutcome::Failed,
             pod.reason.is_none() || !pod.is_system,
@@ -180,7 +181,7 @@ impl Summary {
     /// Those that failed, the cluster's own first, and then those that still waited.
     pub(crate) fn stuck_pods(&self) -> Vec<&proto::Pod> {
         let mut pods = Vec::from_iter(self.pods.iter().filter(|pod| !pod.reason.is_empty()));
-        pods.sort_by_key(|pod| (pod.outcome != "failed", !pod.is_system));
+        pods.order_by_key(|pod| (pod.outcome != "failed", !pod.is_system));
         pods
     }
 

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::proto::Count;
 use super::units::milliseconds;
 use crate::model::finding::PlacedOperation;
+use crate::model::order::Order;
 pub(crate) use crate::model::request::{client_of, row_name};
 use crate::model::time::Nanos;
 
@@ -65,9 +66,7 @@ impl Ranking {
 
     pub fn top(self, length: usize) -> Vec<Count> {
         let mut rows: Vec<_> = self.rows.into_iter().collect();
-        rows.sort_by_cached_key(|(name, row)| {
-            (Reverse((row.operations, row.slowest)), name.clone())
-        });
+        rows.order_by_key(|(name, row)| (Reverse((row.operations, row.slowest)), name.clone()));
         let rows = rows.into_iter().take(length);
         rows.map(|(name, row)| Count {
             name,

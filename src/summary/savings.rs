@@ -4,6 +4,7 @@ use super::proto::{Boot, Bootstrap, Cluster, Finding, Saving, Summary};
 use super::units::{count, duration, instant, milliseconds};
 use super::verdict::finding;
 use crate::model::harmless::abridged;
+use crate::model::order::Order;
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
 use crate::model::wait::KnownWait;
 use crate::rules::{APISERVER, ETCD};
@@ -37,7 +38,7 @@ pub(super) fn covered(
     stretches: impl Iterator<Item = (Nanos, Nanos)>,
 ) -> Nanos {
     let mut stretches = Vec::from_iter(stretches);
-    stretches.sort_unstable();
+    stretches.order();
     let mut reach = whole.0;
     let gain = |(start, end): (Nanos, Nanos)| {
         let from = start.max(reach);
@@ -65,7 +66,7 @@ impl Summary {
         let mut savings = Vec::from_iter(open.iter().flat_map(|wait| start.savings(wait)));
         savings.extend(start.stalls());
         savings.retain(|saving| saving.at_most_ms >= milliseconds(least));
-        savings.sort_by(|a, b| b.at_most_ms.total_cmp(&a.at_most_ms));
+        savings.order_by(|a, b| b.at_most_ms.total_cmp(&a.at_most_ms));
         savings.truncate(LISTED);
         let fixed = Vec::from_iter(fixed.iter().filter_map(|wait| start.fixed(wait)));
         self.savings = savings;
@@ -201,7 +202,7 @@ impl<'a> Start<'a> {
             return Vec::new();
         }
         let mut losses = self.losses(wait);
-        losses.sort_by_key(|lost| (lost.name, lost.times));
+        losses.order_by_key(|lost| (lost.name, lost.times));
         let saving = |losses: &[Lost<'_>]| {
             let (first, length) = (
                 losses[0],

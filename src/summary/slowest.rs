@@ -4,6 +4,7 @@ use super::proto;
 use super::units::{milliseconds, rfc3339};
 use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::operation::{NodeKind, Side};
+use crate::model::order::Order;
 use crate::model::time::{Nanos, union_length};
 
 const OPERATIONS: usize = 10;
@@ -133,7 +134,7 @@ impl Tree<'_> {
                     .map(|guest| (guest, 0)),
             )
             .collect();
-        children.sort_by_key(|&(index, child)| {
+        children.order_by_key(|&(index, child)| {
             self.operations[index].start + self.operations[index].operation.nodes[child].start
         });
         for (index, child) in children {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::proto::{Boot, Cluster, Node, Stage, Summary, Untimed};
 use super::units::between;
+use crate::model::order::Order;
 
 /// The stages of one name on a critical path.
 pub(crate) struct StageTotal<'a> {
@@ -80,7 +81,7 @@ impl Cluster {
     pub(crate) fn longest_stages(&self) -> Vec<StageTotal<'_>> {
         let mut totals = self.stage_totals(self.waited_ms());
         totals.retain(|total| total.longest.explained);
-        totals.sort_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
+        totals.order_by(|a, b| b.duration_ms.total_cmp(&a.duration_ms));
         totals
     }
 
@@ -108,7 +109,7 @@ impl Cluster {
     /// Those that failed, then those not seen to be Ready, then the last to be.
     pub(crate) fn slowest_nodes(&self) -> Vec<&Node> {
         let mut nodes: Vec<&Node> = self.nodes.iter().collect();
-        nodes.sort_by_cached_key(|node| {
+        nodes.order_by_key(|node| {
             let end = self.end_of(node);
             let (is_failed, is_unready) = (node.outcome == "failed", node.outcome != "ready");
             Reverse((is_failed, is_unready, (end * 1e3) as i64))

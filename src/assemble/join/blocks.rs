@@ -6,6 +6,7 @@ use super::keys::KeyTail;
 use super::{SLACK, distance, overlaps, placement};
 use crate::model::finding::{Join, PlacedOperation, Relation};
 use crate::model::operation::{NodeKind, Operation, OperationKind};
+use crate::model::order::Order;
 use crate::model::request::{ApiPath, is_webhook_call};
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -104,7 +105,7 @@ fn pairs(operations: &[PlacedOperation]) -> Vec<(Nanos, usize, usize)> {
             }
         }
     }
-    pairs.sort_unstable();
+    pairs.order();
     pairs
 }
 

@@ -6,6 +6,7 @@ use super::keys::{KeyTail, collection_of, last_segment};
 use super::{SLACK, placement, skew};
 use crate::model::finding::{PlacedOperation, Relation, top_of};
 use crate::model::operation::{Node, NodeKind, Operation, OperationKind, Side, Timing};
+use crate::model::order::Order;
 use crate::model::request::is_storage_call;
 use crate::model::time::{MILLISECOND, Nanos};
 
@@ -100,7 +101,7 @@ pub(super) fn candidates(operations: &[PlacedOperation]) -> Candidates {
             }
         }
     }
-    pairs.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    pairs.order_by(|a, b| a.cost.total_cmp(&b.cost));
     Candidates {
         pairs,
         crowded,

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use super::index::Index;
 use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::operation::OperationKind;
+use crate::model::order::Order;
 use crate::model::twin;
 
 /// The operations before `fresh` may have been sent. They can absorb a twin, but not be absorbed.
@@ -89,6 +90,6 @@ fn pairs(
             );
         }
     }
-    pairs.sort_unstable();
+    pairs.order();
     pairs
 }

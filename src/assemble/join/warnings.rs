@@ -5,6 +5,7 @@
 use super::index::Index;
 use crate::model::finding::{PlacedOperation, Relation};
 use crate::model::operation::{Operation, OperationKind, Side};
+use crate::model::order::Order;
 use crate::model::time::{MILLISECOND, Nanos};
 
 /// etcd 3.4 cuts its times to the millisecond.
@@ -96,7 +97,7 @@ fn pairs(operations: &[PlacedOperation], kind: OperationKind) -> Vec<(Nanos, usi
             );
         }
     }
-    pairs.sort_unstable();
+    pairs.order();
     pairs
 }
 

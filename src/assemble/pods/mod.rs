@@ -19,6 +19,7 @@ use crate::model::limits::{MARKS, NODE_PARTS, NODES, PODS};
 use crate::model::marker::Note;
 use crate::model::objects::PodStatus;
 use crate::model::observer::Observer;
+use crate::model::order::Order;
 use crate::model::pod::{PodMark, PodSign, SavedPod, Step};
 use crate::model::signal::{Activity, Scope, Signal};
 use crate::model::startup::{LogLine, Work};
@@ -147,7 +148,7 @@ impl Pods {
         let of_pods = self.open.values().flat_map(|pod| &pod.lines);
         let of_pulls = self.calls.values().flat_map(|machine| &machine.pull_lines);
         let mut lines = Vec::from_iter(of_pods.chain(of_pulls.filter(|_| !self.open.is_empty())));
-        lines.sort_by_key(|(number, _)| *number);
+        lines.order_by_key(|(number, _)| *number);
         lines.into_iter().map(|(_, event)| event).collect()
     }
 

@@ -3,6 +3,7 @@
 
 use super::OpenPod;
 use crate::model::id::Id;
+use crate::model::order::Order;
 use crate::model::pod::{PodMark, PodOutcome, PodSign, PodStart, PodStep, Step};
 use crate::model::startup::LogLine;
 use crate::model::time::{HOUR, LONGEST_BACK_OFF, MILLISECOND, MINUTE, Nanos, SECOND};
@@ -25,7 +26,7 @@ const HANDOVER: Nanos = 200 * MILLISECOND;
 impl OpenPod {
     /// None if nothing shows that the pod was starting. `now` is how far the logs go on without it.
     pub(super) fn conclude(mut self, namespace: &str, name: &str, now: Nanos) -> Option<PodStart> {
-        self.marks.sort_by_key(PodMark::time);
+        self.marks.order_by_key(PodMark::time);
         let node = self
             .lines()
             .find_map(|line| line.process.origin.node.clone());
@@ -142,7 +143,7 @@ impl OpenPod {
             .iter()
             .map(|(_, work)| (work.start.time, work.end.time));
         let mut busy = Vec::from_iter(of_marks.chain(of_works));
-        busy.sort_unstable();
+        busy.order();
         let mut starts = Vec::from_iter(
             self.all(PodSign::Started)
                 .filter(|start| !self.is_init(&start.container)),
@@ -457,7 +458,7 @@ impl OpenPod {
                     .flat_map(|(_, work)| [work.start.time, work.end.time]),
             ),
         );
-        progress.sort_unstable();
+        progress.order();
         let next = |time: Nanos| {
             progress
                 .iter()
@@ -644,7 +645,7 @@ fn fill(candidates: Vec<PodStep>, (start, end): (Nanos, Nanos), last: &LogLine) 
         .flat_map(|one| [one.start, one.end])
         .filter(|edge| (start..end).contains(edge));
     let mut edges = Vec::from_iter(edges.chain([start, end]));
-    edges.sort_unstable();
+    edges.order();
     edges.dedup();
     let mut steps: Vec<PodStep> = Vec::new();
     for pair in edges.windows(2) {

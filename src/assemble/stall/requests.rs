@@ -6,6 +6,7 @@ use crate::model::finding::{PlacedOperation, Stall, top_of};
 use crate::model::id::Id;
 use crate::model::limits::SLOW_REQUEST;
 use crate::model::operation::{OperationKind, Side};
+use crate::model::order::Order;
 
 pub(super) fn add(stalls: &mut Vec<Stall>, operations: &[PlacedOperation]) {
     let mut is_caught = vec![false; operations.len()];
@@ -69,7 +70,7 @@ pub(super) fn add(stalls: &mut Vec<Stall>, operations: &[PlacedOperation]) {
         }
     }
     // etcd may see a long stall as several. Those that now mostly overlap are one, with the first id.
-    stalls.sort_by_key(|stall| stall.start);
+    stalls.order_by_key(|stall| stall.start);
     stalls.dedup_by(|later, earlier| {
         let shorter = (later.end - later.start).min(earlier.end - earlier.start);
         let is_one = 2 * (earlier.end - later.start) > shorter
@@ -117,6 +118,6 @@ fn groups(operations: &[PlacedOperation]) -> Vec<Vec<usize>> {
             && !operation.is_health_check()
     };
     let mut order: Vec<usize> = (0..operations.len()).filter(counts).collect();
-    order.sort_unstable_by_key(|&index| (operations[index].start, operations[index].id));
+    order.order_by_key(|&index| (operations[index].start, operations[index].id));
     overlapping(operations, &order, |_, _| true)
 }

@@ -6,6 +6,7 @@ use super::outcome::last_line;
 use super::path::{Candidate, HANDOVER, Wait};
 use super::pods::OpenPod;
 use crate::model::finding::{Boot, Outcome};
+use crate::model::order::Order;
 use crate::model::program::Layer;
 use crate::model::signal::{NodeMilestone, Scope};
 use crate::model::startup::{LogLine, Node, Pod, Work};
@@ -232,7 +233,7 @@ impl Candidates {
                 ))
             })
             .collect();
-        boots.sort_by_key(|(node, rank, boot)| (*node, *rank, boot.start));
+        boots.order_by_key(|(node, rank, boot)| (*node, *rank, boot.start));
         for (index, rank, boot) in boots {
             let node = nodes
                 .iter()

@@ -2,6 +2,7 @@
 
 use super::node::OpenNode;
 use crate::model::finding::Outcome;
+use crate::model::order::Order;
 use crate::model::program::Layer;
 use crate::model::signal::{NodeMilestone, Scope};
 use crate::model::startup::{LogLine, Node, Pod, Work};
@@ -25,7 +26,7 @@ impl OpenNode {
             .chain(others)
             .filter(|work| work.end.time <= last.time)
             .collect();
-        works.sort_by_key(|work| work.start.time);
+        works.order_by_key(|work| work.start.time);
         let pods: Vec<_> = (0..self.pods.pods.len())
             .filter_map(|index| self.pod(index, last, is_ready))
             .collect();

@@ -10,6 +10,7 @@ use crate::assemble::runs::{Run, SAME_MOMENT};
 use crate::model::id::Id;
 use crate::model::limits::NODE_PARTS;
 use crate::model::marker::Note;
+use crate::model::order::Order;
 use crate::model::program::{Layer, Program};
 use crate::model::signal::{Activity, Life, NodeMilestone, Scope, Signal, Verdict};
 use crate::model::startup::{Failure, LogLine, Work};
@@ -412,7 +413,7 @@ impl OpenNode {
             .into_iter()
             .filter_map(|(milestone, line)| Some((milestone, line?.clone())));
         let mut all: Vec<_> = derived.chain(self.milestones.clone()).collect();
-        all.sort_by_key(|(milestone, line)| (line.time, *milestone));
+        all.order_by_key(|(milestone, line)| (line.time, *milestone));
         all
     }
 

@@ -7,6 +7,7 @@ use super::candidates::Candidates;
 use super::nodes::Nodes;
 use super::outcome::Ending;
 use crate::model::id::Id;
+use crate::model::order::Order;
 use crate::model::program::Layer;
 use crate::model::startup::{LogLine, Stage, Work};
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
@@ -179,7 +180,7 @@ impl Walk<'_> {
             .filter(|edge| (start + HANDOVER..next.time - HANDOVER).contains(edge))
             .chain([start, next.time])
             .collect();
-        edges.sort_unstable_by_key(|edge| Reverse(*edge));
+        edges.order_by_key(|edge| Reverse(*edge));
         edges.dedup();
         for pair in edges.windows(2) {
             let (from, to) = (pair[1], pair[0]);

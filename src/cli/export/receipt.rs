@@ -5,6 +5,7 @@ use url::Url;
 use crate::cli::{Status, messages};
 use crate::export::{Delivery, Destination, ExportError};
 use crate::input;
+use crate::model::order::Order;
 use crate::model::span::{Span, Value};
 use crate::model::time::{HOUR, MINUTE, Nanos};
 use crate::replay::{RUN_ATTRIBUTE, Replayed};
@@ -194,7 +195,7 @@ impl Receipt {
             return Status::Failed;
         }
         self.listed
-            .sort_by_key(|trace| (!trace.weight.0, trace.kind, trace.run.clone(), trace.start));
+            .order_by_key(|trace| (!trace.weight.0, trace.kind, trace.run.clone(), trace.start));
         // A single request is the answer only where there is no other.
         if self.listed.first().is_some_and(|first| first.kind < 4) {
             self.listed.retain(|trace| trace.kind < 5);

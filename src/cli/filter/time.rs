@@ -6,6 +6,7 @@ use anyhow::bail;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, civil};
 
+use crate::model::order::Order;
 use crate::model::time::{DAY, Nanos, timestamp};
 use crate::summary::units::{moment, rfc3339};
 
@@ -114,7 +115,7 @@ fn on_its_day(
         candidates.extend(instants(day.to_datetime(time), zone)?);
     }
     let distance = |time: &Nanos| (start - time).max(time - end).max(0);
-    candidates.sort_by_key(distance);
+    candidates.order_by_key(distance);
     match candidates.as_slice() {
         [first, second, ..] if distance(second) == 0 => bail!(
             "it comes more than once in the logs, which run from {} to {}. Give its date, as in {}. TIME is {FORMS}",

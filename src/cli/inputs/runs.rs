@@ -8,6 +8,7 @@ use anyhow::Context;
 use crate::cli::messages;
 use crate::input;
 use crate::model::id::Id;
+use crate::model::order::Order;
 
 /// Flags for replaying many clusters' logs.
 #[derive(Debug, clap::Args)]
@@ -91,7 +92,7 @@ pub(in crate::cli) fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     if paths.is_empty() {
         return Err(std::io::Error::other("it holds no run"));
     }
-    paths.sort();
+    paths.order();
     Ok(paths)
 }
 

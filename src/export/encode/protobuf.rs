@@ -12,6 +12,7 @@ use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::store::Store;
 use super::{Encoder, FLAGS, SCOPE_NAME, unix_nanos};
+use crate::model::order::Order;
 use crate::model::span::{Attributes, Resource, Role, Span, Value};
 use crate::sdk::{SCHEMA_URL, SCOPE_VERSION};
 
@@ -132,7 +133,7 @@ impl Request {
 pub(in crate::export) fn with_sorted_resource(body: Bytes) -> Result<Vec<u8>, prost::DecodeError> {
     let mut request = Request::decode(body)?;
     let attributes = &mut request.resource_spans.resource.attributes;
-    attributes.sort_by(|a, b| a.key.cmp(&b.key));
+    attributes.order_by(|a, b| a.key.cmp(&b.key));
     Ok(request.encode_to_vec())
 }
 

@@ -8,6 +8,7 @@ use regex::regex;
 use super::lines::has_bare_crs;
 use crate::frame::{begins_like, clean, is_log_line};
 use crate::model::limits::RECORD_BYTES;
+use crate::model::order::Order;
 use crate::model::origin::Place;
 
 const WIDTHS: std::ops::RangeInclusive<usize> = 40..=200;
@@ -42,7 +43,7 @@ impl Reflow {
         // A line of one word may be wider than the page, and so may a few that were added later.
         let widths = lines().filter(|line| line.trim().contains(' '));
         let mut widths: Vec<_> = widths.map(|line| line.chars().count()).collect();
-        widths.sort_unstable();
+        widths.order();
         let usual = *widths.get(widths.len().saturating_sub(1) * 49 / 50)?;
         let width = widths.into_iter().rfind(|width| *width <= usual + 4);
         let width = width.filter(|width| WIDTHS.contains(width))?;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::words;
 use crate::model::finding::{self, Joined, PlacedOperation};
 use crate::model::operation::Side;
+use crate::model::order::Order;
 use crate::model::time::Nanos;
 use crate::summary::proto::LoadBefore;
 use crate::summary::ranking::{client_of, row_name};
@@ -70,7 +71,7 @@ fn clients<'a>(requests: impl Iterator<Item = &'a PlacedOperation>) -> String {
         }
     }
     let mut rows = Vec::from_iter(counts);
-    rows.sort_by_key(|(_, counted)| Reverse(*counted));
+    rows.order_by_key(|(_, counted)| Reverse(*counted));
     let named = rows.iter().take(CLIENTS);
     let named: Vec<String> = named
         .map(|(client, (number, _))| format!("{} ({number})", words::name(client)))

@@ -4,6 +4,7 @@
 use super::chart::{Lane, Row, Scale};
 use super::marks::{Mark, Marks, epoch_ms};
 use super::words;
+use crate::model::order::Order;
 use crate::report::startup::outcomes;
 use crate::summary::proto::{Cluster, Milestone, Node, Stage, Summary, Work};
 use crate::summary::units::{between, count, duration, moment};
@@ -135,7 +136,7 @@ impl Drawing<'_, '_> {
             let end = epoch_ms(&last.start) + last.duration_ms;
             reached = Some(end.max(reached.unwrap_or(end)));
         }
-        rows.sort_by(|a, b| a.bar.x.total_cmp(&b.bar.x));
+        rows.order_by(|a, b| a.bar.x.total_cmp(&b.bar.x));
         let omitted = works.iter().skip(WORK_ROWS).map(|attempts| attempts.len());
         let omitted = omitted.sum::<usize>() as u64;
         Lane {

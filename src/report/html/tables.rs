@@ -4,6 +4,7 @@ use super::citation::Citation;
 use super::marks::{HOUR_MS, Mark, Marks, clock};
 use super::timeline::MARKS;
 use super::words;
+use crate::model::order::Order;
 use crate::summary::proto::{Count, Share, Summary, Traffic};
 use crate::summary::units::{between, duration};
 
@@ -95,7 +96,7 @@ impl Tables {
         let unlisted = totals.incidents - summary.incidents.len() as u64;
         let all = events.len() as u64 + unlisted + summary.milestones().skip(MARKS).count() as u64;
         events.truncate(EVENT_ROWS);
-        events.sort_by(|a, b| {
+        events.order_by(|a, b| {
             a.start
                 .unwrap_or_default()
                 .total_cmp(&b.start.unwrap_or_default())

@@ -3,6 +3,7 @@
 use super::finding;
 use crate::model::cause::{Diagnosis, Stop};
 use crate::model::finding::IncidentKind;
+use crate::model::order::Order;
 use crate::model::span::Value;
 use crate::model::time::{Nanos, SECOND};
 use crate::summary::incidents::{Digest, IncidentGroup, is_wait_for_installer};
@@ -44,7 +45,7 @@ pub(super) fn findings(
             .map(unreachable),
     );
     let mut webhooks: Vec<&IncidentGroup> = incidents.of_kind(IncidentKind::Webhook).collect();
-    webhooks.sort_by_key(|row| std::cmp::Reverse(row.count));
+    webhooks.order_by_key(|row| std::cmp::Reverse(row.count));
     webhooks.truncate(WEBHOOKS);
     let untold = incidents.webhook_calls - webhooks.iter().map(|row| row.count).sum::<u64>();
     verdict.extend(webhooks.into_iter().map(webhook));

@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 
 use crate::model::load::{LoadBefore, Rise, Sample};
+use crate::model::order::Order;
 use crate::model::saved::proto;
 use crate::model::time::{MILLISECOND, Nanos, SECOND};
 
@@ -160,7 +161,7 @@ pub(super) fn rises<'a>(
         })
     };
     let mut rises: Vec<Rise> = clients.filter_map(rise).collect();
-    rises.sort_by(|a, b| {
+    rises.order_by(|a, b| {
         (b.per_second.total_cmp(&a.per_second)).then_with(|| a.client.cmp(&b.client))
     });
     Some(LoadBefore {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Ranking, Series, overlap};
 use crate::model::cause::Proof;
 use crate::model::cause::{Cause, Delay, Diagnosis, State, Stop, Trouble};
+use crate::model::order::Order;
 use crate::model::program::Layer;
 use crate::model::reason::innermost;
 use crate::model::text::LogText;
@@ -32,7 +33,7 @@ impl Ranking<'_> {
         let (replaced, roots): (Vec<_>, Vec<_>) =
             (self.indices().filter(is_root)).partition(|&index| self.successor(index).is_some());
         let mut groups = self.by_fault(roots);
-        groups.sort_by_key(|roots| {
+        groups.order_by_key(|roots| {
             let series = self.all[roots[0]];
             let layer = series.harms();
             // A node that is not Ready is down too.
@@ -60,7 +61,7 @@ impl Ranking<'_> {
     }
 
     fn by_fault(&self, mut roots: Vec<usize>) -> Vec<Vec<usize>> {
-        roots.sort_by_key(|&index| self.quote_order(index));
+        roots.order_by_key(|&index| self.quote_order(index));
         let mut groups: Vec<Vec<usize>> = Vec::new();
         for root in roots {
             let is_its = |group: &&mut Vec<usize>| self.is_one_fault(group[0], root);
@@ -141,7 +142,7 @@ impl Ranking<'_> {
             .indices()
             .filter(|&index| is_member(index) || is_support(index));
         let (own, mut chain): (Vec<usize>, Vec<usize>) = members.partition(is_alike);
-        chain.sort_by_key(|&index| (self.ancestors(index).count(), self.all[index].harms()));
+        chain.order_by_key(|&index| (self.ancestors(index).count(), self.all[index].harms()));
         let own_series = || own.iter().map(|&index| self.all[index]);
         let all_series = || {
             chain

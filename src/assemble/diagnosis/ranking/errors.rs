@@ -3,6 +3,7 @@
 use super::{Ranking, SLACK, Series, WAKE, overlap};
 use crate::assemble::diagnosis::Evidence;
 use crate::model::cause::{LoggedError, Proof, State};
+use crate::model::order::Order;
 use crate::model::program::Layer;
 use crate::model::time::MINUTE;
 
@@ -19,7 +20,7 @@ pub(super) fn telling(evidence: &Evidence) -> Vec<&Series> {
         one.cleared.is_none() && !one.line.quote.is_empty() && !is_noise
     };
     let mut errors = Vec::from_iter(evidence.errors.0.iter().filter(may_be_told));
-    errors.sort_by_key(|one| order(one, one.state(evidence.end_of(&one.site))));
+    errors.order_by_key(|one| order(one, one.state(evidence.end_of(&one.site))));
     errors
 }
 
@@ -128,7 +129,7 @@ impl Ranking<'_> {
                 && !is_accounted_for(series)
         };
         let mut listed = Vec::from_iter(self.indices().filter(is_listed));
-        listed.sort_by_key(|&index| order(self.all[index], self.states[index]));
+        listed.order_by_key(|&index| order(self.all[index], self.states[index]));
         let describe = |one: &Series| LoggedError {
             sample: one.line.clone(),
             position: one.position.clone(),
