@@ -24,7 +24,7 @@ services:
     depends_on: [jaeger]
 
   jaeger:
-    image: jaegertracing/jaeger:2.12.0
+    image: jaegertracing/jaeger:2.17.0
     command: [--config, /etc/jaeger.yaml]
     environment:
       JAEGER_GRPC_LISTEN: 0.0.0.0:4317

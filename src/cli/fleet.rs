@@ -36,7 +36,13 @@ pub(super) fn replay_all<T: Send>(
         let results: Vec<T> = batch
             .par_iter()
             .with_max_len(1)
-            .map(|replay| work(replay, replay.plan(), &mut |_| carry_on()))
+            .map(|replay| {
+                let plan = Plan {
+                    threads: 1,
+                    ..replay.plan()
+                };
+                work(replay, plan, &mut |_| carry_on())
+            })
             .collect();
         progress.hidden(|| {
             for (replay, result) in batch.iter().zip(results) {

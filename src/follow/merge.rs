@@ -386,7 +386,14 @@ impl<S: SpanSink> Merge<S> {
         else {
             return false;
         };
-        let Some(event) = step::admit(event, &mut logs, own, all, &mut self.accounts.tally) else {
+        let Some(event) = step::admit(
+            event,
+            &mut logs,
+            own,
+            all.clone(),
+            all,
+            &mut self.accounts.tally,
+        ) else {
             return true;
         };
         self.accounts.add_event(&event);
@@ -433,9 +440,5 @@ fn has_live_file(name: &LogName) -> bool {
 impl step::ReadAhead for &mut Log {
     fn events(&mut self) -> impl Iterator<Item = &mut Event> {
         Log::events(self)
-    }
-
-    fn has_requests(&self) -> bool {
-        true
     }
 }

@@ -109,15 +109,29 @@ impl<'a> Members<'a> {
     /// which are read here at a third of the parser's cost.
     #[inline(always)]
     fn member(&mut self) -> Result<(Cow<'a, str>, &'a str), usize> {
+        if let Some((key, value)) = self.compact_member() {
+            return Ok((key.into(), value));
+        }
         let key = match self.plain_string() {
             Some(quoted) => quoted[1..quoted.len() - 1].into(),
             None => self.parse::<Text<'a>>()?.0,
         };
-        self.skip(':')?;
+        self.skip(b':')?;
         match self.plain_string() {
             Some(value) => Ok((key, value)),
             None => Ok((key, self.parse::<&RawValue>()?.get())),
         }
+    }
+
+    /// `"level":"info"`
+    #[inline(always)]
+    fn compact_member(&mut self) -> Option<(&'a str, &'a str)> {
+        let (text, bytes) = (self.unread, self.unread.as_bytes());
+        let colon = 2 + unescaped_length(bytes.strip_prefix(b"\"")?);
+        let end = colon + 2 + unescaped_length(bytes.get(colon - 1..)?.strip_prefix(b"\":\"")?);
+        bytes.get(end).filter(|quote| **quote == b'"')?;
+        self.unread = &text[end + 1..];
+        Some((&text[1..colon - 1], &text[colon + 1..=end]))
     }
 
     #[inline(always)]
@@ -138,9 +152,12 @@ impl<'a> Members<'a> {
     }
 
     #[inline(always)]
-    fn skip(&mut self, punctuation: char) -> Result<(), usize> {
+    fn skip(&mut self, punctuation: u8) -> Result<(), usize> {
         self.skip_blanks();
-        self.unread = (self.unread.strip_prefix(punctuation)).ok_or(self.offset())?;
+        match self.unread.as_bytes() {
+            [first, ..] if *first == punctuation => self.unread = &self.unread[1..],
+            _ => return Err(self.offset()),
+        }
         Ok(())
     }
 
@@ -191,13 +208,16 @@ impl<'a> Object<'a> {
     /// The object at the start of `text` with its length, or else how many bytes the attempt read.
     pub(super) fn leading(text: &'a str) -> Result<(Object<'a>, usize), usize> {
         let mut members = Members::new(text);
-        members.skip('{')?;
+        members.skip(b'{')?;
         let mut fields = Vec::with_capacity(12);
-        while members.skip('}').is_err() {
-            if !fields.is_empty() {
-                members.skip(',')?;
+        if members.skip(b'}').is_err() {
+            loop {
+                fields.push(members.member()?);
+                if members.skip(b',').is_err() {
+                    break;
+                }
             }
-            fields.push(members.member()?);
+            members.skip(b'}')?;
         }
         Ok((Object(fields), members.offset()))
     }

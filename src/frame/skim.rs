@@ -127,6 +127,8 @@ impl<'a> Model<'a> {
                 let record = Record::klog_from((file, 0), message, written);
                 // A bare record is not searched for signs unless it has an anchor.
                 let is_bare = written.len() == line.len() && !has_braces;
+                // The header is in klog's own form, so a sign can begin only in its last blank.
+                let is_simple = || !signs::any(&line.as_bytes()[line.len() - message.len() - 1..]);
                 let is_quiet = sink.is_quiet(&record, Skimmed::Klog) && (is_bare || is_simple());
                 return is_quiet.then(|| &written.as_bytes()[MICROSECONDS]);
             }

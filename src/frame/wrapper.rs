@@ -34,23 +34,23 @@ pub(crate) struct Wrapper<'a> {
     pub hint: Option<&'a str>,
 }
 
-/// Prefixes that name their writer. Any other still tells writers apart by its words.
+/// Prefixes that name their writer. Any other still tells writers apart by its words. Unicode's `\w`
+/// and `\d` would take longer to compile than a megabyte of log takes to read.
 const NAMED_PREFIXES: [&str; 5] = [
     // kubectl logs --prefix
     r"\[pod/(?<pod>[^/\s]+)/(?<container>[^/\]\s]+)\]",
     // The journal and syslog. `--no-hostname` leaves out the node.
-    r"STAMP (?:(?<node>[\w.-]+) )?(?:(?<program>[\w./@()-]+)\[\d+\]:|(?<kernel>kernel): $)",
+    r"STAMP (?:(?<node>[[:word:].-]+) )?(?:(?<program>[[:word:]./@()-]+)\[[0-9]+\]:|(?<kernel>kernel): $)",
     // The same with no process id. Any two words and a colon look like that.
-    r"STAMP (?<node>[\w.-]+) (?<tag>[\w.-]+): $",
+    r"STAMP (?<node>[[:word:].-]+) (?<tag>[[:word:].-]+): $",
     // stern, perhaps behind the stamp of a CI job
-    r"^\s*(?:\d\S* )*(?:(?<namespace>[a-z][a-z0-9-]*) )?(?<pod>[a-z][a-z0-9.]*-[a-z0-9.-]+) (?<container>[a-z][a-z0-9-]*) (?:\d\S* )*$",
+    r"^\s*(?:[0-9]\S* )*(?:(?<namespace>[a-z][a-z0-9-]*) )?(?<pod>[a-z][a-z0-9.]*-[a-z0-9.-]+) (?<container>[a-z][a-z0-9-]*) (?:[0-9]\S* )*$",
     // CoreDNS
     r"\[[A-Z]+\] (?<coredns>plugin/kubernetes):",
 ];
 
 /// The end of `2026-04-07 02:00:00 PDT`, `02:00:00`, `1775552400.000000` or `[ 2.500000 < 0.100000 >]`.
-const STAMP: &str =
-    r"(?:-\d\d [\d:]{8} (?:[A-Z]{3,5}|[+-]\d+)|:\d\d\S*|\d\.\d{6}(?:[ <>*\d.]*\])?)";
+const STAMP: &str = r"(?:-[0-9][0-9] [0-9:]{8} (?:[A-Z]{3,5}|[+-][0-9]+)|:[0-9][0-9]\S*|[0-9]\.[0-9]{6}(?:[ <>*0-9.]*\])?)";
 
 impl<'a> Wrapper<'a> {
     /// This wrapper, with what the text before a record adds to it.

@@ -18,6 +18,11 @@ use crate::model::order::Order;
 use crate::model::origin::Origin;
 use crate::model::tally::PassedOver;
 
+/// A smaller log is read before another thread would be of use.
+const LARGE_BYTES: u64 = 1 << 20;
+/// One thread assembles what all read, so more would only wait for it.
+const THREADS: usize = 8;
+
 /// Everything there is to read.
 pub(crate) struct Plan {
     /// Where a bundle holds a log twice, the better described copy comes first.
@@ -25,6 +30,8 @@ pub(crate) struct Plan {
     pub failures: Vec<InputError>,
     pub passed_over: PassedOver,
     pub objects: Objects,
+    /// How many threads may read the sources. No result depends on it.
+    pub threads: usize,
 }
 
 impl Plan {
@@ -111,8 +118,12 @@ pub(crate) fn plan_with_readers(
             log.files_of(described.run);
         }
     }
-    let sources = logs.into_values().flatten().map(Log::into_source).collect();
+    let sources: Vec<_> = logs.into_values().flatten().map(Log::into_source).collect();
+    // With one log for each, the threads take turns at the merge and gain nothing.
+let large = sources.iter().filter(|one| one.size() >= Some(LARGE_BYTES)).count();
+let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     Plan {
+        threads: if large < 4 { 1 } else { (large / 2).min(cores()).min(THREADS) },
         sources,
         failures,
         passed_over,

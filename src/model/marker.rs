@@ -186,7 +186,16 @@ impl Note {
     }
 
     pub fn fill(&self, template: &str) -> String {
-        template.replace("{subject}", &self.subject)
+        // `replace` takes longer to prepare its search than a storm's line takes to match.
+        let mut parts = template.split('{');
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            filled.extend(
+                part.strip_prefix("subject}")
+                    .map_or(["{", part], |rest| [&self.subject, rest]),
+            );
+        }
+        filled
     }
 
     /// Whether it is the line that every boot of its program writes near its end.

@@ -35,10 +35,10 @@ impl NetworkError<'_> {
     /// The last in the line, which is the innermost.
     pub fn of(line: &str) -> Option<NetworkError<'_>> {
         let form = regex!(
-            r#"(?x) \b(?<call>dial|read|write|lookup)\x20(?:(?:tcp|udp|unix)[46]?\x20)?(?:\S+->)?
-            (?<host>[\w./@-]+|\[[\w:.%]+\])(?::(?<port>\d+))?(?:\x20on\x20\S+)?:\x20
+            r#"(?x) (?-u:\b)(?<call>dial|read|write|lookup)\x20(?:(?:tcp|udp|unix)[46]?\x20)?(?:\S+->)?
+            (?<host>[[:word:]./@-]+|\[[[:word:]:.%]+\])(?::(?<port>[0-9]+))?(?:\x20on\x20\S+)?:\x20
             (?:(?:connect|getsockopt|read|write):\x20)?
-            (?<failure>connection\x20re\w+|no\x20(?:route|such\x20host)|network\x20is\x20unreachable|i/o\x20timeout|connection\x20timed\x20out|server\x20misbehaving)"#
+            (?<failure>connection\x20re[a-z]+|no\x20(?:route|such\x20host)|network\x20is\x20unreachable|i/o\x20timeout|connection\x20timed\x20out|server\x20misbehaving)"#
         );
         let found = form.captures_iter(line).last()?;
         let part = |name| found.name(name).map_or("", |part| part.as_str());

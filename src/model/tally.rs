@@ -206,6 +206,43 @@ impl Tally {
         self.unknown += 1;
     }
 
+    /// Adds what was counted apart, of records that come after those counted here.
+    pub fn absorb(&mut self, later: Tally) {
+        let Tally {
+            framed,
+            continued,
+            unknown,
+            used,
+            ignored,
+            dropped,
+            duplicates,
+            problems,
+            assumptions,
+            untimed,
+            untimed_faults,
+        } = later;
+        self.framed += framed;
+        self.continued += continued;
+        self.unknown += unknown;
+        self.used += used - untimed.len() as u64;
+        self.ignored += ignored;
+        self.dropped += dropped;
+        self.duplicates += duplicates;
+        for (problem, Occurrences { count, first }) in problems {
+            let own = self.problems.entry(problem).or_default();
+            own.count += count;
+            own.first.extend(first);
+            own.first.truncate(EXAMPLES);
+        }
+        self.assumptions.extend(assumptions);
+        for (note, position) in untimed {
+            self.keep_untimed(note, position);
+        }
+        for (note, process, position) in untimed_faults {
+            self.keep_untimed_fault(note, process, position);
+        }
+    }
+
     pub fn has_damage(&self) -> bool {
         self.problems.keys().any(|problem| problem.is_damage())
     }

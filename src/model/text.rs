@@ -13,6 +13,7 @@ mod tokens;
 mod urls;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt;
 use std::ops::{Deref, Range};
 
@@ -28,15 +29,26 @@ pub(crate) struct LogText(String);
 /// alone may not show what it is: the `hunter2` of `--password=hunter2`.
 pub(crate) struct Redacted<'a> {
     text: &'a str,
-    /// In order, and apart.
-    secrets: Vec<Range<usize>>,
+    secrets: Cow<'a, [Range<usize>]>,
 }
+
+/// Where the secrets of a text lie, in order and apart.
+pub(crate) struct Secrets(Vec<Range<usize>>);
 
 impl<'a> Redacted<'a> {
     pub fn new(text: &'a str) -> Redacted<'a> {
         let text = clip(text);
-        let secrets = scan::secrets(text);
+        let secrets = scan::secrets(text).into();
         Redacted { text, secrets }
+    }
+
+    /// `model` differs from `text` in the digits of a stamp at most, and `found` holds its secrets.
+    pub fn like(text: &'a str, model: &str, found: &'a OnceCell<Secrets>) -> Redacted<'a> {
+        let Secrets(secrets) = found.get_or_init(|| Secrets(scan::secrets(clip(model))));
+        Redacted {
+            text: clip(text),
+            secrets: secrets.into(),
+        }
     }
 
     /// `part` is a slice of the record.
@@ -49,7 +61,7 @@ impl<'a> Redacted<'a> {
     fn without_secrets(&self, range: Range<usize>) -> Cow<'a, str> {
         let [mut at, end] = [range.start, range.end].map(|at| at.min(self.text.len()));
         let mut kept = String::new();
-        for secret in &self.secrets {
+        for secret in self.secrets.iter() {
             if at < secret.end && secret.start < end {
                 kept.extend([&self.text[at..secret.start.max(at)], REDACTED]);
                 at = secret.end.min(end);

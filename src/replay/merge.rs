@@ -3,15 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Mutex, MutexGuard};
 
 use super::queue::Queue;
+use super::readers::{self, Progress, Reader, Readers};
 use super::{copies, step};
 use crate::assemble::Assembler;
-use crate::input::{InputError, Plan, Source, SourceReader};
+use crate::input::{Plan, Source};
 use crate::model::cause::Diagnosis;
 use crate::model::event::Event;
-use crate::model::limits::{READ_AHEAD, WAITING_BYTES};
+use crate::model::limits::READ_AHEAD;
 use crate::model::observer::Observer;
 use crate::model::order::Order;
 use crate::model::origin::{Place, Position};
@@ -26,17 +27,12 @@ use crate::rules::membership;
 
 /// However many logs there are, each is read this many records ahead.
 const LEAST_READ_AHEAD: usize = 256;
+/// The read-ahead is topped up by this part of it at a time.
+const BATCHES: usize = 8;
 
-/// Told how many bytes have been read in all. It can stop the replay.
-pub(crate) type Progress<'a> = &'a mut dyn FnMut(u64) -> ControlFlow<()>;
-
+#[derive(Default)]
 struct Log {
-    name: Arc<str>,
-    is_named: bool,
-    /// None at its end.
-    reader: Option<SourceReader>,
-    pipeline: Pipeline,
-    has_records: bool,
+    has_ended: bool,
     /// The first and last moments of the cluster's own events in it.
     range: Option<(Nanos, Nanos)>,
     events: Queue,
@@ -45,13 +41,13 @@ struct Log {
     read_ahead: usize,
 }
 
-struct Merge<'a> {
+struct Merge<'a, 'r> {
     rules: &'static Rules,
-    accounts: Accounts,
+    accounts: &'a mut Accounts,
     shared: SharedEvidence,
-
-    bytes_read: u64,
-    progress: Progress<'a>,
+    readers: Readers<'r>,
+    /// The logs that have had an audit event or an httplog line, in order.
+    with_requests: Vec<usize>,
 }
 
 pub(crate) fn run(
@@ -61,16 +57,10 @@ pub(crate) fn run(
     progress: Progress<'_>,
 ) -> Accounts {
     let failures = plan.failures.into_iter().map(Into::into).collect();
-    let mut merge = Merge {
-        rules: flags.rules,
-        accounts: Accounts {
-            failures,
-            passed_over: plan.passed_over,
-            ..Accounts::default()
-        },
-        shared: SharedEvidence::default(),
-        bytes_read: 0,
-        progress,
+    let mut accounts = Accounts {
+        failures,
+        passed_over: plan.passed_over,
+        ..Accounts::default()
     };
     let own = plan
         .sources
@@ -78,33 +68,47 @@ pub(crate) fn run(
         .filter(|one| !membership::is_workload(flags.rules, &one.origin));
     for file in own.flat_map(|source| source.after_missing_runs.clone()) {
         let (place, preceding) = (Place { file, line: 1 }, 0);
-        (merge.accounts.tally).note(Problem::MissingRun, &Position { place, preceding });
+        accounts
+            .tally
+            .note(Problem::MissingRun, &Position { place, preceding });
     }
     let mut objects = ObjectLog::new(
         flags.rules,
         plan.sources.len() as u32,
         plan.objects,
-        &mut merge.accounts.tally,
+        &mut accounts.tally,
     );
     let (now, saved) = (crate::input::now(), objects.range());
-    let mut logs: Vec<Log> = (0..)
-        .zip(plan.sources)
-        .map(|(input, source)| {
-            Log::open(
-                input,
-                source,
-                flags,
-                now,
-                saved.map(|(_, collected)| collected),
-            )
-        })
-        .collect();
-    logs.iter_mut()
-        .for_each(|log| log.pipeline.replay(observer.is_prompt()));
-    if observer.wants_excerpts() {
-        logs.iter_mut().for_each(|log| log.pipeline.keep_excerpts());
-    }
-    merge.accounts.was_stopped = merge.all(&mut logs, &mut objects, observer).is_break();
+    let named = |source: &Source| source.named.then(|| source.name.to_string());
+    let names: Vec<_> = plan.sources.iter().map(named).collect();
+    let open = |(input, source)| {
+        let mut pipeline = pipeline(
+            input,
+            &source,
+            flags,
+            now,
+            saved.map(|(_, collected)| collected),
+        );
+        pipeline.replay(observer.is_prompt());
+        if observer.wants_excerpts() {
+            pipeline.keep_excerpts();
+        }
+        Mutex::new(Reader::new(source, pipeline))
+    };
+    let all: Vec<_> = (0..).zip(plan.sources).map(open).collect();
+    let mut logs: Vec<_> = all.iter().map(|_| Log::default()).collect();
+    let helpers = plan.threads.min(all.len()).saturating_sub(1);
+    let flow = readers::with_helpers(&all, helpers, progress, |readers| {
+        let mut merge = Merge {
+            rules: flags.rules,
+            accounts: &mut accounts,
+            shared: SharedEvidence::default(),
+            readers,
+            with_requests: Vec::new(),
+        };
+        merge.all(&mut logs, &mut objects, observer)
+    });
+    accounts.was_stopped = flow.is_break();
     let mut periods = Vec::from_iter(logs.iter().filter_map(|log| log.range));
     periods.extend(saved.filter(|_| periods.is_empty()));
     periods.order();
@@ -115,93 +119,82 @@ pub(crate) fn run(
         }
         is_near
     });
-    merge.accounts.time_range = periods
+    accounts.time_range = periods
         .first()
         .zip(periods.last())
         .map(|(first, last)| (first.0, last.1));
-    merge.accounts.periods = periods;
-    let is_empty = |log: &Log| log.is_named && !log.has_records && log.reader.is_none();
-    merge.accounts.empty_inputs = logs
-        .into_iter()
-        .filter(is_empty)
-        .map(|log| log.name.to_string())
+    accounts.periods = periods;
+    let is_empty = |reader: &Mutex<Reader>| {
+        reader
+            .lock()
+            .is_ok_and(|one| one.has_ended() && !one.has_records)
+    };
+    accounts.empty_inputs = (names.into_iter().zip(&all))
+        .filter_map(|(name, reader)| name.filter(|_| is_empty(reader)))
         .collect();
-    merge.accounts
+    accounts
 }
 
-impl Log {
-    /// Objects that were `collected` with it date it better than a file that has been copied since.
-    fn open(
-        input: u32,
-        source: Source,
-        flags: &TimeFlags,
-        now: Nanos,
-        collected: Option<Nanos>,
-    ) -> Log {
-        let (name, is_named) = (source.name.clone(), source.named);
-        let identity = LogIdentity {
-            input,
-            first_place: Place {
-                file: name.clone(),
-                line: 1,
-            },
-            origin: source.origin.clone(),
-            file_time: crate::input::file_time(source.modified, now)
-                .min(collected.map_or(Nanos::MAX, |time| time + 30 * DAY)),
-        };
-        let (reader, pipeline) = (Some(source.open()), Pipeline::new(identity, flags.clone()));
-        Log {
-            name,
-            is_named,
-            reader,
-            pipeline,
-            has_records: false,
-            range: None,
-            events: Queue::default(),
-            reserve: 0,
-            read_ahead: LEAST_READ_AHEAD,
-        }
-    }
+/// Objects that were `collected` with a log date it better than a file that has been copied since.
+fn pipeline(
+    input: u32,
+    source: &Source,
+    flags: &TimeFlags,
+    now: Nanos,
+    collected: Option<Nanos>,
+) -> Pipeline {
+    let identity = LogIdentity {
+        input,
+        first_place: Place {
+            file: source.name.clone(),
+            line: 1,
+        },
+        origin: source.origin.clone(),
+        file_time: crate::input::file_time(source.modified, now)
+            .min(collected.map_or(Nanos::MAX, |time| time + 30 * DAY)),
+    };
+    Pipeline::new(identity, flags.clone())
 }
 
 impl step::ReadAhead for Log {
     fn events(&mut self) -> impl Iterator<Item = &mut Event> {
         self.events.iter_mut()
     }
-
-    fn has_requests(&self) -> bool {
-        self.pipeline.has_requests()
-    }
 }
 
-impl Merge<'_> {
+impl<'r> Merge<'_, 'r> {
     fn all(
         &mut self,
         logs: &mut [Log],
         objects: &mut ObjectLog,
         observer: &mut dyn Observer,
     ) -> ControlFlow<()> {
-        for log in logs.iter_mut() {
-            self.read(log, LEAST_READ_AHEAD)?;
+        let each = 0..logs.len();
+        each.clone()
+            .for_each(|index| self.readers.ask(index, LEAST_READ_AHEAD));
+        let mut long = Vec::new();
+        for (index, log) in logs.iter_mut().enumerate() {
+            let reader = self.take(index, log)?;
+            log.read_ahead = LEAST_READ_AHEAD;
+            long.extend((!log.has_ended).then(|| (index, reader.pipeline.is_of_cluster())));
         }
         // The read-ahead goes to the cluster's logs that have more records.
-        let has_cluster = self.shared.has_cluster;
-        let is_long =
-            |log: &&mut Log| log.reader.is_some() && (!has_cluster || log.pipeline.is_of_cluster());
-        let long: Vec<_> = logs.iter_mut().filter(is_long).collect();
-        let share = (READ_AHEAD / long.len().max(1)).max(LEAST_READ_AHEAD);
-        long.into_iter().for_each(|log| log.read_ahead = share);
+        long.retain(|(_, is_of_cluster)| *is_of_cluster || !self.shared.has_cluster);
+        for (index, _) in &long {
+            logs[*index].read_ahead = (READ_AHEAD / long.len()).max(LEAST_READ_AHEAD);
+        }
         // One log may hold the year or zone that another lacks, so all are read before any is dated.
-        for log in logs.iter_mut() {
-            self.read(log, log.read_ahead)?;
-            if !log.pipeline.has_found_date() {
-                self.read(log, READ_AHEAD)?;
+        each.for_each(|index| self.readers.ask(index, logs[index].read_ahead));
+        for (index, log) in logs.iter_mut().enumerate() {
+            if !self.take(index, log)?.pipeline.has_found_date() {
+                self.readers.ask(index, READ_AHEAD);
+                drop(self.take(index, log)?);
             }
         }
         let mut next = BinaryHeap::new();
         for (index, log) in logs.iter_mut().enumerate() {
-            self.settle(log);
-            self.refill(log)?;
+            self.settle(index, log)?;
+            self.refill(index, log)?;
             next.extend(
                 log.events
                     .first()
@@ -227,14 +220,19 @@ impl Merge<'_> {
                 let earliest = next.iter().take(copies::COMPARED);
                 let tied = earliest.filter(|Reverse((time, _))| *time <= latest_copy);
                 let rivals = tied.map(|Reverse((_, other))| *other).chain([index]);
-                if let Some(event) =
-                    step::admit(event, logs, index, rivals, &mut self.accounts.tally)
-                {
+                if let Some(event) = step::admit(
+                    event,
+                    logs,
+                    index,
+                    rivals,
+                    self.with_requests.iter().copied(),
+                    &mut self.accounts.tally,
+                ) {
                     assembler.push(event, observer, &mut self.accounts.tally);
                 }
             }
             let log = &mut logs[index];
-            self.refill(log)?;
+            self.refill(index, log)?;
             next.extend(
                 log.events
                     .first()
@@ -249,57 +247,37 @@ impl Merge<'_> {
         ControlFlow::Continue(())
     }
 
-    fn refill(&mut self, log: &mut Log) -> ControlFlow<()> {
-        while log.reader.is_some() && log.events.len() <= log.reserve {
-            self.read(log, log.read_ahead / 4)?;
-            self.settle(log);
+    fn refill(&mut self, index: usize, log: &mut Log) -> ControlFlow<()> {
+        while !log.has_ended && log.events.len() <= log.reserve {
+            self.settle(index, log)?;
         }
         ControlFlow::Continue(())
     }
 
-    /// Reads until `wanted` records wait, or they fill the memory allowed, or the log ends.
-    fn read(&mut self, log: &mut Log, wanted: usize) -> ControlFlow<()> {
-        let tally = &mut self.accounts.tally;
-        let (records_before, mut held_bytes) = (tally.known(), 0);
-        let pipeline = &mut log.pipeline;
-        while let Some(reader) = &mut log.reader
-            && pipeline.waiting() < wanted
-            && held_bytes < WAITING_BYTES
+    fn take(&mut self, index: usize, log: &mut Log) -> ControlFlow<(), MutexGuard<'r, Reader>> {
+        let reader = self.readers.take(index, self.accounts)?;
+        reader.pipeline.share_evidence(&mut self.shared);
+        log.has_ended = reader.has_ended();
+        if reader.pipeline.has_requests()
+            && let Err(at) = self.with_requests.binary_search(&index)
         {
-            let (bytes_before, waiting) = (reader.bytes_read(), pipeline.waiting());
-            let mut has_ended = false;
-            match reader.next_chunk() {
-                Ok(Some(chunk)) => pipeline.push(chunk.bytes, chunk.begins, tally),
-                Ok(None) => has_ended = true,
-                Err(InputError::Damage { place, .. }) => {
-                    tally.framed += 1;
-                    tally.drop_record(
-                        Problem::UnreadableRecord,
-                        &Position {
-                            place,
-                            preceding: 0,
-                        },
-                    );
-                }
-                Err(error) => self.accounts.failures.push(error.into()),
-            }
-            held_bytes += pipeline.text_bytes_from(waiting);
-            self.bytes_read += reader.bytes_read().saturating_sub(bytes_before);
-            if has_ended {
-                pipeline.finish(tally);
-                log.reader = None;
-            }
-            (self.progress)(self.bytes_read)?;
+            self.with_requests.insert(at, index);
         }
-        log.has_records |= tally.known() > records_before;
-        pipeline.share_evidence(&mut self.shared);
-        ControlFlow::Continue(())
+        ControlFlow::Continue(reader)
     }
 
-    fn settle(&mut self, log: &mut Log) {
-        let fresh = log.pipeline.settle(&self.shared, &mut self.accounts.tally);
-        log.events.add(fresh);
+    /// Makes events of the records that were asked for, and asks for the next.
+    fn settle(&mut self, index: usize, log: &mut Log) -> ControlFlow<()> {
+        let mut reader = self.take(index, log)?;
+        log.events.add(
+            reader
+                .pipeline
+                .settle(&self.shared, &mut self.accounts.tally),
+        );
+        drop(reader);
         let affordable = log.events.affordable();
         log.reserve = affordable.map_or(log.read_ahead, |most| most.min(log.read_ahead));
+        self.readers.ask(index, log.read_ahead / BATCHES);
+        ControlFlow::Continue(())
     }
 }

@@ -6,6 +6,7 @@ mod copies;
 mod merge;
 mod queue;
 mod quoter;
+mod readers;
 mod reading;
 #[cfg(feature = "cli")]
 mod relay;
@@ -15,8 +16,8 @@ mod twins;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(crate) use merge::Progress as OnProgress;
 pub(crate) use quoter::Quoter;
+pub(crate) use readers::Progress as OnProgress;
 pub use reading::{Progress, Reading};
 
 use crate::Error;

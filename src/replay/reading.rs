@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
 
-use super::{Replay, Replayed, merge};
+use super::{Replay, Replayed, readers};
 use crate::input::{self, NamedReader, Plan};
 use crate::{Error, Summary};
 
@@ -94,7 +94,7 @@ impl<'a> Reading<'a> {
 
     pub(super) fn run(
         mut self,
-        work: impl FnOnce(&Replay, Plan, merge::Progress<'_>) -> Replayed,
+        work: impl FnOnce(&Replay, Plan, readers::Progress<'_>) -> Replayed,
     ) -> Result<Summary, Error> {
         let replay = self.replay;
         let names: Vec<_> = (self.readers.iter().map(|reader| reader.name.clone())).collect();

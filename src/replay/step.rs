@@ -8,7 +8,6 @@ use crate::model::tally::Tally;
 /// A log, with the events that it has read ahead.
 pub(crate) trait ReadAhead {
     fn events(&mut self) -> impl Iterator<Item = &mut Event>;
-    fn has_requests(&self) -> bool;
 }
 
 /// Completes an event of `logs[own]` from the events that wait. None if one of the `rivals` holds a
@@ -19,6 +18,7 @@ pub(crate) fn admit(
     logs: &mut [impl ReadAhead],
     own: usize,
     mut rivals: impl Iterator<Item = usize>,
+    with_requests: impl Iterator<Item = usize>,
     tally: &mut Tally,
 ) -> Option<Event> {
     let name = copies::coming_name(&event, logs[own].events().map(|later| &*later));
@@ -26,8 +26,8 @@ pub(crate) fn admit(
         tally.count_copy(&event.content);
         return None;
     }
-    for log in logs.iter_mut().filter(|log| log.has_requests()) {
-        twins::take_status(&mut event, log.events());
+    for log in with_requests {
+        twins::take_status(&mut event, logs[log].events());
     }
     Some(event)
 }

@@ -185,13 +185,16 @@ impl Page<'_> {
 
     /// On one screen, a line is quoted from its message on: `E0302 10:00:00.1 7 run.go:72] ` says nothing.
     fn quote(&self, gist: &str) -> String {
-        let header = regex!(
-            r#"^(?:\{"level":.{0,99}?"caller":"[^"]*",|.{0,99}?\b[IWEF]\d{4} [\d:.]+ +\d+ \S+:\d+\] |.{0,99}?\btime="[^"]*" level=\w+ )"#
+        let header = regex::bytes::regex!(
+            r#"(?-u)^(?:\{"level":.{0,99}?"caller":"[^"]*",|.{0,99}?\b[IWEF]\d{4} [\d:.]+ +\d+ \S+:\d+\] |.{0,99}?\btime="[^"]*" level=\w+ )"#
         );
         if self.is_verbose {
             gist.to_owned()
         } else {
-            header.replace(gist, "…").into_owned()
+            let message = header
+                .find(gist.as_bytes())
+                .map(|found| &gist[found.end()..]);
+            message.map_or(gist.to_owned(), |message| format!("…{message}"))
         }
     }
 

@@ -3,17 +3,21 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::Rules;
 use super::needles::Needles;
+use super::repeats::{self, Hit, Known};
 use super::rule::{Author, Groups, Rule};
 use crate::frame::{Level, Plain, Record};
 use crate::model::cause::{FaultMatch, FaultRule, Inference, Proof, Recovery};
 use crate::model::duration::duration;
 use crate::model::limits::{EXCERPT_BYTES, clip};
 use crate::model::marker::Note;
+use crate::model::order::Order;
 use crate::model::program::{Dialect, Layer, Program};
 use crate::model::text::{LogText, Redacted};
 use crate::model::time::Nanos;
@@ -59,19 +63,9 @@ impl Credit {
 pub(crate) struct Search<'a> {
     rules: &'static Rules,
     record: &'a Record<'a>,
-    /// In the order of the rules.
-    hits: Vec<Hit>,
+    /// None if it is sure to mean nothing.
+    known: Option<Rc<Known>>,
     text: OnceCell<Cow<'a, str>>,
-    redacted: OnceCell<Redacted<'a>>,
-}
-
-#[derive(Clone, Copy)]
-struct Hit {
-    rule: usize,
-    /// Empty for a needle.
-    begins: &'static str,
-    /// Where the needle is.
-    at: usize,
 }
 
 /// A line's mark, and what it says of its writer.
@@ -119,7 +113,7 @@ impl Index {
         Index {
             programs: names.collect(),
             beginnings,
-            needles: Needles::new(needles),
+            needles: Needles::new(needles, rules.iter().flat_map(|rule| &rule.written.sample)),
             owners,
             info_from: Some(info_from).filter(|_| !searches_all),
             sources,
@@ -137,43 +131,49 @@ fn outline(file: &str) -> (usize, u64) {
 impl Rules {
     #[inline]
     pub fn search<'a>(&'static self, record: &'a Record<'a>) -> Search<'a> {
-        let (index, mut hits) = (&self.index, Vec::new());
-        let opening = opening(record);
+        let (index, opening) = (&self.index, opening(record));
         let first = usize::from(opening.bytes().next().unwrap_or(0));
-        for &(begins, rule) in &index.beginnings[record.dialect as usize][first] {
-            // In JSON the quote that ends `Kubelet version"` is no part of the message.
-            let ends_message = || {
-                record.fields.is_some()
-                    && begins
-                        .strip_prefix(opening)
-                        .is_some_and(|rest| rest.starts_with('"'))
-            };
-            if begins_with(opening, begins) || ends_message() {
-                hits.push(Hit {
+        let beginnings = index.beginnings[record.dialect as usize][first].iter();
+        let mut begun = beginnings
+            .filter(|(begins, _)| {
+                // In JSON the quote that ends `Kubelet version"` is no part of the message.
+                let ends_message = || {
+                    record.fields.is_some()
+                        && begins
+                            .strip_prefix(opening)
+                            .is_some_and(|rest| rest.starts_with('"'))
+                };
+                begins_with(opening, begins) || ends_message()
+            })
+            .peekable();
+        let is_searched = self.is_searched(record);
+        let known = (is_searched || begun.peek().is_some()).then(|| {
+            repeats::known(self, record, |line| {
+                let hit = |rule, begins, at| Hit {
                     rule,
                     begins,
-                    at: 0,
-                });
-            }
-        }
-        if self.is_searched(record) {
-            let found = index.needles.find(clip(record.written).trim());
-            hits.extend(found.into_iter().map(|(needle, at)| Hit {
-                rule: index.owners[needle],
-                begins: "",
-                at,
-            }));
-        }
-        if hits.len() > 1 {
-            hits.sort_by_key(|hit| (hit.rule, hit.at));
-            hits.dedup_by_key(|hit| (hit.rule, hit.begins));
-        }
+                    at,
+                    groups: OnceCell::new(),
+                };
+                let mut hits = Vec::new();
+                begun.for_each(|&(begins, rule)| hits.push(hit(rule, begins, 0)));
+                if is_searched {
+                    for (needle, at) in index.needles.find(clip(line).trim()) {
+                        hits.push(hit(index.owners[needle], "", at));
+                    }
+                }
+                if hits.len() > 1 {
+                    hits.order_by_key(|hit| (hit.rule, hit.at));
+                    hits.dedup_by_key(|hit| (hit.rule, hit.begins));
+                }
+                hits
+            })
+        });
         Search {
             rules: self,
             record,
-            hits,
+            known: known.flatten(),
             text: OnceCell::new(),
-            redacted: OnceCell::new(),
         }
     }
 
@@ -193,10 +193,10 @@ impl Rules {
                 ..Record::plain(&plain, line)
             };
             let search = self.search(&record);
-            search.hits.iter().any(|hit| {
+            search.rules().any(|(_, hit)| {
                 hit.rule == index
-                    && search.groups(rule, *hit).is_some()
-                    && (rule.marker.is_none() || search.read_mark(rule, *hit).is_some())
+                    && search.groups(rule, hit).is_some()
+                    && (rule.marker.is_none() || search.read_mark(rule, hit).is_some())
             })
         };
         match (
@@ -281,7 +281,7 @@ impl<'a> Search<'a> {
     /// Whether the record is sure to mean nothing.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.hits.is_empty() && self.record.level < Level::Error
+        self.known.is_none()
     }
 
     /// The dialect of the program around a library that logs in one of its own, as etcd's client
@@ -464,7 +464,12 @@ impl<'a> Search<'a> {
         credit: Credit,
         needs_sample: impl FnOnce(u64) -> bool,
     ) -> FaultMatch {
-        let place = self.record.place().saturating_add(rule.order as u64);
+        let place = |known: &Rc<Known>| *known.place.get_or_init(|| self.record.place());
+        let place = self
+            .known
+            .as_ref()
+            .map_or_else(|| self.record.place(), place)
+            .saturating_add(rule.order as u64);
         let who = credit.program().unwrap_or(self.rules.unnamed(Layer::Api));
         let mut error = FaultMatch {
             place,
@@ -507,13 +512,12 @@ impl<'a> Search<'a> {
             .or_else(|| self.rules.of_unit(&unit()?))
     }
 
-    fn rules(&self) -> impl Iterator<Item = (&'static Rule, Hit)> {
-        self.hits
-            .iter()
-            .map(|hit| (&self.rules.all[hit.rule], *hit))
+    fn rules(&self) -> impl Iterator<Item = (&'static Rule, &Hit)> {
+        let hits = self.known.as_ref().map_or(&[][..], |known| &known.hits);
+        hits.iter().map(|hit| (&self.rules.all[hit.rule], hit))
     }
 
-    fn rules_of(&self, credit: Credit) -> impl Iterator<Item = (&'static Rule, Hit)> {
+    fn rules_of(&self, credit: Credit) -> impl Iterator<Item = (&'static Rule, &Hit)> {
         self.rules().filter(move |(rule, _)| match credit {
             Credit::Known(program) => rule.may_be_by(program),
             Credit::Presumed(program) => rule
@@ -545,13 +549,38 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn groups(&self, rule: &Rule, hit: Hit) -> Option<Groups<'_>> {
+    fn groups(&self, rule: &Rule, hit: &Hit) -> Option<Groups<'_>> {
         let whole = match hit.begins {
             "" => clip(self.record.written).trim(),
             // Fields that a shipper added are no part of an error that runs to the end.
             _ if rule.has_open_end => clip(self.record.message).trim_start_matches('"'),
             _ => clip(self.text.get_or_init(|| self.record.text())).trim_start_matches('"'),
         };
+        let ranges = hit.groups.get_or_init(|| {
+            let unstamped = self.unstamped().filter(|_| hit.begins.is_empty());
+            let seen = unstamped.map_or(whole, str::trim);
+            let range = |part: &str| {
+                let start = (part.as_ptr().addr() - seen.as_ptr().addr()) as u32;
+                start..start + part.len() as u32
+            };
+            Some(
+                self.run_patterns(rule, hit, seen)?
+                    .map(|part| part.map(range)),
+            )
+        });
+        let part = |range: &Option<Range<u32>>| {
+            range
+                .as_ref()
+                .map(|range| &whole[range.start as usize..range.end as usize])
+        };
+        Some(ranges.as_ref()?.each_ref().map(part))
+    }
+
+    fn unstamped(&self) -> Option<&str> {
+        self.known.as_ref()?.text.as_deref()
+    }
+
+    fn run_patterns<'t>(&self, rule: &Rule, hit: &Hit, whole: &'t str) -> Option<Groups<'t>> {
         let rest = whole.strip_prefix(hit.begins);
         // Most of a supervisor's lines are of other units, and a pattern is slow to say so.
         if rule.author == Author::Supervisor
@@ -571,7 +600,7 @@ impl<'a> Search<'a> {
         rule.groups(whole, rest, is_who)
     }
 
-    fn read_mark(&self, rule: &'static Rule, hit: Hit) -> Option<Match> {
+    fn read_mark(&self, rule: &'static Rule, hit: &Hit) -> Option<Match> {
         let [
             subject,
             name,
@@ -616,9 +645,12 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn redacted(&self) -> &Redacted<'a> {
-        self.redacted
-            .get_or_init(|| Redacted::new(self.record.written))
+    fn redacted(&self) -> Redacted<'_> {
+        let line = self.record.written;
+        match &self.known {
+            Some(known) => Redacted::like(line, self.unstamped().unwrap_or(line), &known.secrets),
+            None => Redacted::new(line),
+        }
     }
 
     /// A part of the record as it was written, or of its message once escapes were taken out.

@@ -6,6 +6,7 @@ mod load;
 mod matcher;
 pub(crate) mod membership;
 mod needles;
+mod repeats;
 mod rule;
 pub(crate) mod saved;
 #[cfg(test)]

@@ -20,25 +20,25 @@ pub(super) struct Needles {
 }
 
 impl Needles {
-    pub fn new(all: Vec<&'static str>) -> Needles {
-        let runs = |needle: &str| {
-            needle
-                .as_bytes()
-                .windows(RUN)
-                .map(folded)
-                .collect::<Vec<_>>()
-        };
-        let mut counts: HashMap<u32, usize> = HashMap::default();
-        for run in all.iter().flat_map(|needle| runs(needle)) {
-            *counts.entry(run).or_default() += 1;
+    /// `samples` are lines of real logs, which show what runs are common.
+    pub fn new<'a>(
+        all: Vec<&'static str>,
+        samples: impl Iterator<Item = &'a &'static str>,
+    ) -> Needles {
+        let runs = |text: &'static str| text.as_bytes().windows(RUN).map(folded);
+        let mut counts = vec![0_u8; 1 << u16::BITS];
+        for run in all.iter().copied().chain(samples.copied()).flat_map(runs) {
+            counts[hash(run)] = counts[hash(run)].saturating_add(1);
         }
         let mut may_hold = Box::new([false; 1 << u16::BITS]);
         let mut by_run: HashMap<u32, Vec<_>> = HashMap::default();
         for (index, needle) in all.iter().enumerate() {
-            let runs = runs(needle);
-            // What few needles hold is rare in logs too.
-            let commonness =
-                |(_, pair): &(usize, &[u32])| pair.iter().map(|run| counts[run]).sum::<usize>();
+            let runs: Vec<_> = runs(needle).collect();
+            let commonness = |(_, pair): &(usize, &[u32])| {
+                pair.iter()
+                    .map(|run| usize::from(counts[hash(*run)]))
+                    .sum::<usize>()
+            };
             let rarest = runs.windows(STRIDE).enumerate().min_by_key(commonness);
             let (first, pair) = rarest.expect("a needle of at least five bytes");
             for (place, &run) in (first..).zip(pair) {
@@ -130,7 +130,7 @@ mod tests {
                 let same = places.filter(|(_, there)| there.eq_ignore_ascii_case(needle.as_bytes()));
                 expected.extend(same.map(|(start, _)| (index, start)));
             }
-            let mut found = Needles::new(NEEDLES.into()).find(&text);
+            let mut found = Needles::new(NEEDLES.into(), [].iter()).find(&text);
             found.sort_unstable();
             assert_eq!(found, expected);
         }

@@ -1,9 +1,10 @@
-//! A second thread changes no span, no order of spans and no count.
+//! More threads change no span, no order of spans and no count.
 
 use std::ops::ControlFlow;
 
 use proptest::prelude::*;
 
+use crate::input::Plan;
 use crate::layout::SpanSink;
 use crate::model::span::Span;
 use crate::model::testing::workload::{MILLISECOND, SECOND, Workload, Writer, request};
@@ -27,8 +28,16 @@ fn assert_same_on_two_threads(files: Vec<(String, String)>) {
         let replay = Replay::new([folder.path()]).layout(layout);
         let (mut alone, mut beside) = (Vec::new(), Vec::new());
         let progress = &mut |_| ControlFlow::Continue(());
-        let (one, _) = replay.write_spans(replay.plan(), &mut alone, progress);
-        let two = replay.write_spans_beside(replay.plan(), &mut beside, progress);
+        let plan = Plan {
+            threads: 1,
+            ..replay.plan()
+        };
+        let (one, _) = replay.write_spans(plan, &mut alone, progress);
+        let plan = Plan {
+            threads: 3,
+            ..replay.plan()
+        };
+        let two = replay.write_spans_beside(plan, &mut beside, progress);
         assert!(!alone.is_empty());
         assert_eq!(alone, beside);
         assert_eq!(one.summary, two.summary);
@@ -39,6 +48,25 @@ fn assert_same_on_two_threads(files: Vec<(String, String)>) {
 fn a_start_up_is_the_same_on_two_threads() {
     let nodes = [cluster::control_plane(), cluster::worker(1)];
     assert_same_on_two_threads(cluster::bundle(&nodes));
+}
+
+/// Each is longer than its share of the read-ahead, and has damage and lines with no time to account for.
+#[test]
+fn many_long_logs_are_the_same_on_two_threads() {
+    let node = |node: i64| {
+        let mut text = String::new();
+        for number in 0..700 {
+            text += &request(number * 70 * SECOND + node, (1000 * node + number) as u64);
+            if number % 200 == 199 {
+                text += "Trace[7]: ---\"Txn call completed\" 600ms (10:00:00.000)\n";
+                text += &format!(
+                    "[apiclient] All control plane components are healthy after {node}.5 seconds\n"
+                );
+            }
+        }
+        (format!("cp-{node}/kube-apiserver.log"), text)
+    };
+    assert_same_on_two_threads((0..14).map(node).collect());
 }
 
 proptest! {

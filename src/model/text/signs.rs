@@ -46,7 +46,7 @@ const SEARCH: ([u64; 256], u64, u64) = {
 /// The first stretch from `from` on that has a sign. It begins at a comma or at `from`.
 #[inline]
 pub(super) fn next(bytes: &[u8], from: usize) -> Option<Range<usize>> {
-    const BLOCK: usize = 32;
+    const BLOCK: usize = 16;
     let (table, firsts, lasts) = &SEARCH;
     let mut state = table[usize::from(b',')] & firsts;
     let mut has_sign = |block: &[u8]| {

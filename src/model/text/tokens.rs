@@ -79,9 +79,12 @@ fn is_bootstrap_token(word: &str) -> bool {
 /// Kubernetes' names and hashes have no capitals, and Go's `PriorityLevelConfiguration` has few.
 /// Rancher's keys have none either, but are longer than any name's hash, and not in hex.
 fn is_random(word: &str) -> bool {
-    let mut stretches = word.split(['.', '-', '_']).filter(|it| it.len() >= LONG);
+    let mut stretches = word
+        .as_bytes()
+        .split(|byte| matches!(byte, b'.' | b'-' | b'_'))
+        .filter(|it| it.len() >= LONG);
     stretches.any(|stretch| {
-        let count = |is: fn(&u8) -> bool| stretch.bytes().filter(is).count();
+        let count = |is: fn(&u8) -> bool| stretch.iter().copied().filter(is).count();
         let (small, capitals) = (count(u8::is_ascii_lowercase), count(u8::is_ascii_uppercase));
         let (length, digits) = (stretch.len(), count(u8::is_ascii_digit));
         let is_mixed = 6 * small.min(capitals) >= length
