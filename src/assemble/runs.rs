@@ -86,11 +86,18 @@ pub(super) enum Effect {
 pub(super) struct Runs {
     pub services: Vec<Service>,
     by_machine: HashMap<(&'static str, (Id, usize)), usize>,
+    /// The services by the first word of their node's name, as it was known when each was entered.
+    by_host: HashMap<Option<String>, Vec<usize>>,
     /// The latest of each service.
     pub stops: Vec<Stop>,
     /// What the last line did, until the assembler takes it.
     pub change: Option<Change>,
     pub has_overflowed: bool,
+}
+
+/// The `cp-1` of `cp-1.example.com`, which every name of one node has.
+fn host_of(site: &Site) -> Option<String> {
+    Some(site.node.as_ref()?.split('.').next()?.to_owned())
 }
 
 impl Runs {
@@ -253,21 +260,43 @@ impl Runs {
         };
         known
             .filter(|&index| self.services[index].site.shares_instance(site))
-            .or_else(|| self.services.iter().position(is_its))
+            .or_else(|| {
+                let Some(host) = host_of(site) else {
+                    return self.services.iter().position(is_its);
+                };
+                let first_of = |host| {
+                    self.by_host
+                        .get(&host)?
+                        .iter()
+                        .copied()
+                        .find(|index| is_its(&self.services[*index]))
+                };
+                [Some(host), None].into_iter().filter_map(first_of).min()
+            })
+    }
+
+    fn add(&mut self, service: Service) {
+        self.by_host
+            .entry(host_of(&service.site))
+            .or_default()
+            .push(self.services.len());
+        self.services.push(service);
     }
 
     fn enter(&mut self, program: &'static Program, site: &Site) -> usize {
         let index = self.index(program, site).unwrap_or_else(|| {
             if self.services.len() == SERVICES {
-                (self.services, self.by_machine, self.has_overflowed) =
-                    (Vec::new(), HashMap::default(), true);
+                self.services.clear();
+                self.by_machine.clear();
+                self.by_host.clear();
+                self.has_overflowed = true;
             }
             let site = Site {
                 machine: None,
                 instance: None,
                 ..site.clone()
             };
-            self.services.push(Service {
+            self.add(Service {
                 program,
                 site,
                 run: None,

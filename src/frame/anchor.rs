@@ -11,10 +11,10 @@ use crate::model::time::{Stamp, Yearless};
 
 /// The longest source file name that a klog header is looked for behind.
 const FILE_NAME_BYTES: usize = 128;
-/// Patterns that every CRI tag, and the head of each of etcd's text records but capnslog's, holds.
-/// Each begins with a few fixed bytes, which keeps a search for them quick.
+/// Patterns that every CRI tag, and the head of each of etcd's text records, holds. Each begins with
+/// a few fixed bytes, which keeps a search for them quick.
 pub(super) const CRI_SIGN: &str = " std(?:out|err) [FP]";
-pub(super) const ETCD_SIGN: &str = r"\.go:.\d*\s|raft..../";
+pub(super) const ETCD_SIGN: &str = r" \| |\.go:.\d*\s|raft..../";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KlogHeader<'a> {

@@ -81,7 +81,7 @@ pub(super) fn syslog_prefix(line: &str) -> Option<usize> {
     /// `Mon 2026-03-02 12:00:00 UTC`
     const LONGEST_STAMP: usize = 40;
     let bytes = line.as_bytes();
-    if (line.starts_with('[') || bytes.get(10) == Some(&b'.'))
+    if (begins_with_counter(bytes) || bytes.get(10) == Some(&b'.'))
         && let Some(end) = seconds_prefix(bytes)
     {
         return Some(end);
@@ -108,7 +108,12 @@ pub(super) fn syslog_prefix(line: &str) -> Option<usize> {
     ((fewest..=4).contains(&words) && !is_field).then_some(end + ": ".len())
 }
 
-/// The same behind `1775552400.000000`, `[ 2.500000]` or `[ 2.500000 < 0.100000 >]`. With no host, a bracket
+/// `[ 2.500000]`, and not the `[-]etcd failed` of a health check.
+fn begins_with_counter(line: &[u8]) -> bool {
+    matches!(line, [b'[', b' ' | b'0'..=b'9', ..])
+}
+
+/// `syslog_prefix` behind `1775552400.000000`, `[ 2.500000]` or `[ 2.500000 < 0.100000 >]`. With no host, a bracket
 /// is that of `dmesg`.
 fn seconds_prefix(line: &[u8]) -> Option<usize> {
     regex!(r"(?-u)^(\[ *\d+\.\d{6}[ <>*\d.]*\] [\w.-]+|\d+\.\d{6}( [\w.-]+)?) ([\w./@-]+\[\d+\]|kernel): ")
@@ -124,7 +129,7 @@ pub(super) fn why_timeless(line: &str) -> Option<&'static str> {
         is_systemds.is_match(line).then_some(
             "systemd's lines have no stamps, as in `journalctl -o cat`, so a start-up lacks the machine's boot and its units. Use `-o short-iso-precise`.",
         )
-    } else if !line.starts_with(b"[") {
+    } else if !begins_with_counter(line) {
         None
     } else if regex!(r"(?-u)^\[ *\d+\.\d+\] \[talos\] ").is_match(line) {
         Some(

@@ -19,6 +19,5 @@ pub(super) fn any(text: &[u8]) -> bool {
         ];
         Regex::new(&format!("(?-u){}", signs.join("|"))).expect("a valid pattern")
     });
-    // With capnslog's ` | ` among them, the others would be told from ordinary words by only three bytes.
-    SIGNS.is_match(text) || memchr::memchr(b'|', text).is_some()
+    SIGNS.is_match(text)
 }

@@ -120,10 +120,17 @@ pub(crate) fn plan_with_readers(
     }
     let sources: Vec<_> = logs.into_values().flatten().map(Log::into_source).collect();
     // With one log for each, the threads take turns at the merge and gain nothing.
-let large = sources.iter().filter(|one| one.size() >= Some(LARGE_BYTES)).count();
-let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let large = sources
+        .iter()
+        .filter(|one| one.size() >= Some(LARGE_BYTES))
+        .count();
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     Plan {
-        threads: if large < 4 { 1 } else { (large / 2).min(cores()).min(THREADS) },
+        threads: if large < 4 {
+            1
+        } else {
+            (large / 2).min(cores()).min(THREADS)
+        },
         sources,
         failures,
         passed_over,

@@ -83,11 +83,12 @@ impl Runs {
         let place = |(index, one): (usize, &Service)| {
             Some(((one.program.called, one.site.machine?), index))
         };
-        Runs {
+        let mut runs = Runs {
             by_machine: services.iter().enumerate().filter_map(place).collect(),
-            services,
             stops: saved.stops.iter().filter_map(stop).collect(),
             ..Runs::default()
-        }
+        };
+        services.into_iter().for_each(|service| runs.add(service));
+        runs
     }
 }
