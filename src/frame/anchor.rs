@@ -165,10 +165,8 @@ pub(super) fn etcd_heads(text: &str) -> impl Iterator<Item = EtcdHead<'_>> {
         let raft = r"raft(\d{4}/\d\d/\d\d \d\d:\d\d:\d\d) (INFO|WARN)(): ";
         Regex::new(&format!("(?-u){capnslog}|{console}|{raft}")).expect("a valid pattern")
     });
-    let bytes = text.as_bytes();
-    let has_clock = memchr::memchr_iter(b':', bytes).any(|at| is_clock_before_level(&bytes[at..]));
     // Even a failed search for groups allocates.
-    let heads = (has_clock && HEAD.is_match(text)).then(|| HEAD.captures_iter(text));
+    let heads = HEAD.is_match(text).then(|| HEAD.captures_iter(text));
     heads.into_iter().flatten().filter_map(|found| {
         let (_, [stamp, level, caller]) = found.extract();
         let whole = found.get_match();
@@ -180,26 +178,6 @@ pub(super) fn etcd_heads(text: &str) -> impl Iterator<Item = EtcdHead<'_>> {
             caller,
         })
     })
-}
-
-/// `:04:05.000000 I |` or `:04:05Z warn`. Most lines have a clock, and few a level after it.
-fn is_clock_before_level(bytes: &[u8]) -> bool {
-    let [b':', _, _, b':', rest @ ..] = bytes else {
-        return false;
-    };
-    // RFC 3339 has room for more, but no logger writes it.
-    let stamp = rest
-        .iter()
-        .take(32)
-        .take_while(|byte| !byte.is_ascii_whitespace());
-    let next = rest[stamp.count()..].trim_ascii_start();
-    let levels = [
-        "debug", "info", "warn", "error", "fatal", "panic", "INFO", "WARN",
-    ];
-    matches!(next, [_, b' ', b'|', ..])
-        || levels
-            .iter()
-            .any(|level| next.starts_with(level.as_bytes()))
 }
 
 /// `<stamp> stderr F `, which a container runtime puts before each line or part of one.

@@ -109,9 +109,6 @@ impl<'a> Members<'a> {
     /// which are read here at a third of the parser's cost.
     #[inline(always)]
     fn member(&mut self) -> Result<(Cow<'a, str>, &'a str), usize> {
-        if let Some((key, value)) = self.compact_member() {
-            return Ok((key.into(), value));
-        }
         let key = match self.plain_string() {
             Some(quoted) => quoted[1..quoted.len() - 1].into(),
             None => self.parse::<Text<'a>>()?.0,
@@ -121,17 +118,6 @@ impl<'a> Members<'a> {
             Some(value) => Ok((key, value)),
             None => Ok((key, self.parse::<&RawValue>()?.get())),
         }
-    }
-
-    /// `"level":"info"`
-    #[inline(always)]
-    fn compact_member(&mut self) -> Option<(&'a str, &'a str)> {
-        let (text, bytes) = (self.unread, self.unread.as_bytes());
-        let colon = 2 + unescaped_length(bytes.strip_prefix(b"\"")?);
-        let end = colon + 2 + unescaped_length(bytes.get(colon - 1..)?.strip_prefix(b"\":\"")?);
-        bytes.get(end).filter(|quote| **quote == b'"')?;
-        self.unread = &text[end + 1..];
-        Some((&text[1..colon - 1], &text[colon + 1..=end]))
     }
 
     #[inline(always)]

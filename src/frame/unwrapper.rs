@@ -10,7 +10,7 @@ use super::scan::{self, Found, Frame, Structured};
 use super::sequence::Sequenced;
 use super::skim::Skimmed;
 use super::wrapper::Wrapper;
-use super::{anchor, cell, flattened, plain, response, search, signs, stamps};
+use super::{anchor, cell, flattened, response, search, signs, stamps};
 use crate::model::limits::{PARTIAL_LINES, WRAPPER_DEPTH};
 use crate::model::origin::Place;
 use crate::model::tally::{Problem, Tally};
@@ -92,7 +92,7 @@ impl<S: FrameSink> Unwrapper<'_, S> {
             return;
         }
         let is_simple = !signs::any(text.as_bytes());
-        if !is_bare && (self.journal(text, is_simple, wrapper) || self.cell(text, wrapper, depth)) {
+        if !is_bare && self.cell(text, wrapper, depth) {
             return;
         }
         if is_simple && self.records(text, true, wrapper, depth) {
@@ -112,26 +112,6 @@ impl<S: FrameSink> Unwrapper<'_, S> {
                 self.records(line, false, wrapper, depth);
             }
         }
-    }
-
-    /// One klog record behind the journal's prefix, which is most of a node's log.
-    fn journal(&mut self, text: &str, is_simple: bool, outer: Wrapper<'_>) -> bool {
-        let Some((prefix, rest)) = plain::syslog_prefix(text).map(|length| text.split_at(length))
-        else {
-            return false;
-        };
-        let is_alone = |_: &Frame<'_>| {
-            anchor::next(prefix, 0).is_none()
-                && (is_simple
-                    || anchor::etcd_heads(text).next().is_none()
-                        && mention(text.as_bytes()).is_none())
-        };
-        let frame = is_bare(rest)
-            .then(|| scan::lone_record(rest))
-            .flatten()
-            .filter(is_alone);
-        let emit = |frame| self.emit(frame, &outer.with_prefix(prefix));
-        frame.map(emit).is_some()
     }
 
     fn cell(&mut self, text: &str, outer: Wrapper<'_>, depth: usize) -> bool {

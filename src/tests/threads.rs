@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use crate::input::Plan;
 use crate::layout::SpanSink;
 use crate::model::span::Span;
-use crate::model::testing::workload::{MILLISECOND, SECOND, Workload, Writer, request};
+use crate::model::testing::workload::{MILLISECOND, SECOND, START, Workload, Writer, request};
 use crate::model::testing::{cluster, seeded};
 use crate::{Layout, Replay};
 
@@ -56,7 +56,10 @@ fn many_long_logs_are_the_same_on_two_threads() {
     let node = |node: i64| {
         let mut text = String::new();
         for number in 0..700 {
-            text += &request(number * 70 * SECOND + node, (1000 * node + number) as u64);
+            text += &request(
+                START + number * 70 * SECOND + node,
+                (1000 * node + number) as u64,
+            );
             if number % 200 == 199 {
                 text += "Trace[7]: ---\"Txn call completed\" 600ms (10:00:00.000)\n";
                 text += &format!(
