@@ -6,8 +6,9 @@
 //! W1225 11:22:24.649646   15477 dispatcher.go:205] Failed calling webhook, failing open a.example: …
 //! ```
 //!
-//! The rules see such a line with zeros for the digits of its stamp. What they find is then true of
-//! every repeat, so no result depends on what is remembered.
+//! The built-in rules see such a line with zeros for the digits of its stamp. What they find is
+//! then true of every repeat, so no result depends on what is remembered. A user's rule may read
+//! the stamp, so nothing is remembered beside those.
 
 use std::cell::{OnceCell, RefCell};
 use std::hash::BuildHasher;
@@ -49,8 +50,8 @@ pub(super) struct Known {
     pub place: OnceCell<u64>,
 }
 
-/// What a search depends on besides the line: the rules, the dialect, the level and the message's length.
-type Setting = (*const Rules, Dialect, Level, usize);
+/// What a search depends on besides the line: the dialect, the level and the message's length.
+type Setting = (Dialect, Level, usize);
 
 struct Memory {
     slots: [Option<(Setting, Rc<Known>)>; REMEMBERED],
@@ -59,7 +60,7 @@ struct Memory {
 
 /// None if the record is sure to mean nothing. `search` is given the line as the rules see it.
 pub(super) fn known(
-    rules: &'static Rules,
+    rules: &Rules,
     record: &Record<'_>,
     search: impl FnOnce(&str) -> Vec<Hit>,
 ) -> Option<Rc<Known>> {
@@ -84,13 +85,13 @@ pub(super) fn known(
         (None, Dialect::Plain, None) => Some([line, "", ""]),
         _ => None,
     };
-    let Some(parts) = parts.filter(|_| line.len() <= LONGEST) else {
+    let Some(parts) = parts.filter(|_| line.len() <= LONGEST && rules.users.is_none()) else {
         return find(line, false);
     };
     MEMORY.with_borrow_mut(|Memory { slots, text }| {
         text.clear();
         text.extend(parts);
-        let setting: Setting = (rules, record.dialect, record.level, record.message.len());
+        let setting: Setting = (record.dialect, record.level, record.message.len());
         let slot = &mut slots[FixedState::default().hash_one(&text) as usize % REMEMBERED];
         if let Some((own, known)) = slot
             && (*own, known.text.as_ref()) == (setting, Some(text))
@@ -101,4 +102,42 @@ pub(super) fn known(
         *slot = Some((setting, known.clone()));
         Some(known)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::frame::{Level, Record};
+    use crate::model::program::Dialect;
+    use crate::rules::{APISERVER, Credit, Rules};
+
+    fn quote(rules: &'static Rules, line: &str) -> Option<String> {
+        let record = Record {
+            dialect: Dialect::Klog,
+            stamp: None,
+            level: Level::Warning,
+            source: Some(("a.go", 1)),
+            message: line.split_once("] ")?.1,
+            fields: None,
+            written: line,
+        };
+        let credit = Credit::Known(rules.program(APISERVER)?);
+        Some(rules.search(&record).fault(credit, false, |_| true)?.quote.to_string())
+    }
+
+    #[test]
+    fn a_repeat_is_quoted_with_its_own_stamp_and_without_its_secret() {
+        for stamp in ["0302 10:00:00.000001", "1231 23:59:59.999999"] {
+            let line = format!("W{stamp} 7 a.go:1] --token=hunter22 write /a: no space left on device");
+            assert_eq!(quote(Rules::built_in(), &line), Some(line.replace("hunter22", "[redacted]")));
+        }
+    }
+
+    #[test]
+    fn a_users_rule_sees_each_stamp() {
+        let file = "[[rule]]\ncontains = 'nightly job'\npattern = '^W0302'\nfault = 'disk-full'\n\
+                    sample = 'W0302 nightly job'\nnear_miss = 'nightly job'";
+        let rules = Rules::with(&[("own.toml".into(), file.into())]).unwrap();
+        let matches = |day| quote(rules, &format!("W{day} 10:00:00.000001 7 a.go:1] nightly job")).is_some();
+        assert_eq!(["0302", "0303", "0302"].map(matches), [true, false, true]);
+    }
 }
