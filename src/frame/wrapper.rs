@@ -40,9 +40,9 @@ const NAMED_PREFIXES: [&str; 5] = [
     // kubectl logs --prefix
     r"\[pod/(?<pod>[^/\s]+)/(?<container>[^/\]\s]+)\]",
     // The journal and syslog. `--no-hostname` leaves out the node.
-    r"STAMP (?:(?<node>[[:word:].-]+) )?(?:(?<program>[[:word:]./@()-]+)\[[0-9]+\]:|(?<kernel>kernel): $)",
+    r"STAMP (?:(?<node>[[:word:][:^ascii:].-]+) )?(?:(?<program>[[:word:]./@()-]+)\[[0-9]+\]:|(?<kernel>kernel): $)",
     // The same with no process id. Any two words and a colon look like that.
-    r"STAMP (?<node>[[:word:].-]+) (?<tag>[[:word:].-]+): $",
+    r"STAMP (?<node>[[:word:][:^ascii:].-]+) (?<tag>[[:word:].-]+): $",
     // stern, perhaps behind the stamp of a CI job
     r"^\s*(?:[0-9]\S* )*(?:(?<namespace>[a-z][a-z0-9-]*) )?(?<pod>[a-z][a-z0-9.]*-[a-z0-9.-]+) (?<container>[a-z][a-z0-9-]*) (?:[0-9]\S* )*$",
     // CoreDNS

@@ -119,7 +119,7 @@ pub(crate) fn plan_with_readers(
         }
     }
     let sources: Vec<_> = logs.into_values().flatten().map(Log::into_source).collect();
-    // With one log for each, the threads take turns at the merge and gain nothing.
+    // A thread needs two large logs. With one, it mostly waits for the merge.
     let large = sources
         .iter()
         .filter(|one| one.size() >= Some(LARGE_BYTES))

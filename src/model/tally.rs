@@ -228,6 +228,13 @@ impl Tally {
         self.ignored += ignored;
         self.dropped += dropped;
         self.duplicates += duplicates;
+        // These came before any line that `later` had no room for.
+        for (note, position) in untimed {
+            self.keep_untimed(note, position);
+        }
+        for (note, process, position) in untimed_faults {
+            self.keep_untimed_fault(note, process, position);
+        }
         for (problem, Occurrences { count, first }) in problems {
             let own = self.problems.entry(problem).or_default();
             own.count += count;
@@ -235,12 +242,6 @@ impl Tally {
             own.first.truncate(EXAMPLES);
         }
         self.assumptions.extend(assumptions);
-        for (note, position) in untimed {
-            self.keep_untimed(note, position);
-        }
-        for (note, process, position) in untimed_faults {
-            self.keep_untimed_fault(note, process, position);
-        }
     }
 
     pub fn has_damage(&self) -> bool {

@@ -42,11 +42,21 @@ impl<'a> Redacted<'a> {
         Redacted { text, secrets }
     }
 
-    /// `model` differs from `text` in the digits of a stamp at most, and `found` holds its secrets.
-    pub fn like(text: &'a str, model: &str, found: &'a OnceCell<Secrets>) -> Redacted<'a> {
-        let Secrets(secrets) = found.get_or_init(|| Secrets(scan::secrets(clip(model))));
+    /// `found` holds the secrets of texts that are the same from byte `from` on, and have none before it.
+    pub fn like(text: &'a str, from: usize, found: &'a OnceCell<Secrets>) -> Redacted<'a> {
+        let text = clip(text);
+        let Secrets(secrets) = found.get_or_init(|| {
+            let from = text.floor_char_boundary(from);
+            let shifted = |range: Range<usize>| from + range.start..from + range.end;
+            Secrets(
+                scan::secrets(&text[from..])
+                    .into_iter()
+                    .map(shifted)
+                    .collect(),
+            )
+        });
         Redacted {
-            text: clip(text),
+            text,
             secrets: secrets.into(),
         }
     }

@@ -127,7 +127,7 @@ pub(crate) fn run(
     let is_empty = |reader: &Mutex<Reader>| {
         reader
             .lock()
-            .is_ok_and(|one| one.has_ended() && !one.has_records)
+            .is_ok_and(|one| flow.is_continue() && !one.has_records)
     };
     accounts.empty_inputs = (names.into_iter().zip(&all))
         .filter_map(|(name, reader)| name.filter(|_| is_empty(reader)))

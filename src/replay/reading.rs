@@ -58,7 +58,7 @@ impl<'a> Reading<'a> {
         self
     }
 
-    /// Calls `callback` after each piece of text that is read. If it returns `Break`, the reading
+    /// Calls `callback` as the reading goes on, always on this thread. If it returns `Break`, the reading
     /// ends with [`Error::Cancelled`]. Archives are unpacked before the first call, and a read
     /// that blocks is not interrupted.
     ///

@@ -17,7 +17,6 @@ use crate::model::cause::{FaultMatch, FaultRule, Inference, Proof, Recovery};
 use crate::model::duration::duration;
 use crate::model::limits::{EXCERPT_BYTES, clip};
 use crate::model::marker::Note;
-use crate::model::order::Order;
 use crate::model::program::{Dialect, Layer, Program};
 use crate::model::text::{LogText, Redacted};
 use crate::model::time::Nanos;
@@ -163,7 +162,7 @@ impl Rules {
                     }
                 }
                 if hits.len() > 1 {
-                    hits.order_by_key(|hit| (hit.rule, hit.at));
+                    hits.sort_by_key(|hit| (hit.rule, hit.at));
                     hits.dedup_by_key(|hit| (hit.rule, hit.begins));
                 }
                 hits
@@ -648,7 +647,7 @@ impl<'a> Search<'a> {
     fn redacted(&self) -> Redacted<'_> {
         let line = self.record.written;
         match &self.known {
-            Some(known) => Redacted::like(line, self.unstamped().unwrap_or(line), &known.secrets),
+            Some(known) => Redacted::like(line, repeats::stamp_end(self.record), &known.secrets),
             None => Redacted::new(line),
         }
     }

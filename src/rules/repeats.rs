@@ -58,6 +58,11 @@ struct Memory {
     text: String,
 }
 
+/// Where a line begins to be the same as its repeats.
+pub(super) fn stamp_end(record: &Record<'_>) -> usize {
+    record.source.map_or(0, |_| "I".len() + NO_STAMP.len())
+}
+
 /// None if the record is sure to mean nothing. `search` is given the line as the rules see it.
 pub(super) fn known(
     rules: &Rules,
@@ -80,7 +85,7 @@ pub(super) fn known(
     let line = record.written;
     // Other forms have their stamps at no fixed place.
     let parts = match (record.source, record.dialect, record.stamp) {
-        (Some(_), ..) => (line.get(..1).zip(line.get(1 + NO_STAMP.len()..)))
+        (Some(_), ..) => (line.get(..1).zip(line.get(stamp_end(record)..)))
             .map(|(level, rest)| [level, NO_STAMP, rest]),
         (None, Dialect::Plain, None) => Some([line, "", ""]),
         _ => None,
@@ -121,14 +126,24 @@ mod tests {
             written: line,
         };
         let credit = Credit::Known(rules.program(APISERVER)?);
-        Some(rules.search(&record).fault(credit, false, |_| true)?.quote.to_string())
+        Some(
+            rules
+                .search(&record)
+                .fault(credit, false, |_| true)?
+                .quote
+                .to_string(),
+        )
     }
 
     #[test]
     fn a_repeat_is_quoted_with_its_own_stamp_and_without_its_secret() {
         for stamp in ["0302 10:00:00.000001", "1231 23:59:59.999999"] {
-            let line = format!("W{stamp} 7 a.go:1] --token=hunter22 write /a: no space left on device");
-            assert_eq!(quote(Rules::built_in(), &line), Some(line.replace("hunter22", "[redacted]")));
+            let line =
+                format!("W{stamp} 7 a.go:1] --password=000000 write /a: no space left on device");
+            assert_eq!(
+                quote(Rules::built_in(), &line),
+                Some(line.replace("=000000", "=[redacted]"))
+            );
         }
     }
 
@@ -137,7 +152,13 @@ mod tests {
         let file = "[[rule]]\ncontains = 'nightly job'\npattern = '^W0302'\nfault = 'disk-full'\n\
                     sample = 'W0302 nightly job'\nnear_miss = 'nightly job'";
         let rules = Rules::with(&[("own.toml".into(), file.into())]).unwrap();
-        let matches = |day| quote(rules, &format!("W{day} 10:00:00.000001 7 a.go:1] nightly job")).is_some();
+        let matches = |day| {
+            quote(
+                rules,
+                &format!("W{day} 10:00:00.000001 7 a.go:1] nightly job"),
+            )
+            .is_some()
+        };
         assert_eq!(["0302", "0303", "0302"].map(matches), [true, false, true]);
     }
 }

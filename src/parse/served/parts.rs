@@ -2,7 +2,6 @@
 
 use crate::model::duration;
 use crate::model::operation::{NodeKind, Operation, Timing};
-use crate::model::order::Order;
 use crate::model::time::Nanos;
 
 /// In the order in which they mostly happen, from the request's start. A new one follows them.
@@ -42,7 +41,7 @@ impl Parts {
 
     pub fn place_in(mut self, operation: &mut Operation) {
         let place = |list: &[&str], name: &str| list.iter().position(|known| *known == name);
-        self.0.order_by_key(|(name, _)| {
+        self.0.sort_by_key(|(name, _)| {
             (
                 place(&TRAILING, name),
                 place(&LEADING, name).unwrap_or(LEADING.len()),
