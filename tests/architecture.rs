@@ -9,7 +9,7 @@ const CORE: [&str; 8] = [
     "model", "rules", "frame", "parse", "pipeline", "assemble", "layout", "summary",
 ];
 
-/// The top-level module and the text of each source file.
+/// The top-level module and the text of each source file that is no module's own tests.
 fn sources() -> Vec<(String, String)> {
     let files = walkdir::WalkDir::new("src")
         .into_iter()
@@ -24,7 +24,8 @@ fn sources() -> Vec<(String, String)> {
             .trim_end_matches(".rs");
         (module.to_owned(), fs::read_to_string(&path).unwrap())
     };
-    let rust = files.filter(|path| path.extension() == Some("rs".as_ref()));
+    let rust =
+        files.filter(|path| path.extension() == Some("rs".as_ref()) && !path.ends_with("tests.rs"));
     rust.map(read)
         .filter(|(module, _)| module != "lib" && module != "main")
         .collect()
@@ -92,9 +93,8 @@ fn the_engines_name_no_program_and_no_fault() {
     .unwrap();
     for (module, text) in sources() {
         if ["frame", "parse", "pipeline", "assemble", "layout"].contains(&module.as_str()) {
-            let code = text.split("#[cfg(test)]").next().unwrap();
             assert_eq!(
-                one.find(code).map(|found| found.as_str()),
+                one.find(&text).map(|found| found.as_str()),
                 None,
                 "in {module}"
             );
