@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -14,6 +14,7 @@ use super::paths;
 use super::pipes::{NamedReader, PipeCopies, STDIN, Stream, is_stdin, open_file_or_stdin};
 use super::segment::{Body, Found, Label};
 use crate::model::order::Order;
+use crate::model::origin::with_slashes;
 
 pub(super) fn walk(paths: &[PathBuf], copies: &PipeCopies, readers: Vec<NamedReader>) -> Found {
     let mut walk = Walk::default();
@@ -60,8 +61,7 @@ impl Listed {
         let parent = path.parent().filter(|one| !one.as_os_str().is_empty());
         let whole =
             resolved(parent.unwrap_or(Path::new("."))).join(path.file_name().unwrap_or_default());
-        let whole = whole.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-        let mut label = Label::new(&path.to_string_lossy(), whole);
+        let mut label = Label::new(&with_slashes(path), with_slashes(&whole));
         let modified = metadata.modified().ok().filter(|_| metadata.is_file());
         let modified = modified.and_then(|time| Timestamp::try_from(time).ok());
         label.modified = modified.and_then(|time| time.as_nanosecond().try_into().ok());
@@ -85,7 +85,7 @@ impl Walk {
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => self.list_folder(path),
             Ok(metadata) => self.list_file(path, &metadata, None),
-            Err(cause) => self.found.fail(path.to_string_lossy(), cause),
+            Err(cause) => self.found.fail(with_slashes(path), cause),
         }
     }
 
@@ -94,7 +94,7 @@ impl Walk {
         if path.is_symlink()
             && let Err(cause) = self.list_beside_target(&file)
         {
-            self.found.fail(path.to_string_lossy(), cause);
+            self.found.fail(with_slashes(path), cause);
         }
         self.files.push(file);
     }
@@ -107,11 +107,11 @@ impl Walk {
             return Ok(());
         }
         let target = resolved(&link.path);
-        let target_text = target.to_string_lossy();
+        let target_text = with_slashes(&target);
         let described = paths::describe(&target_text);
         for entry in fs::read_dir(target.parent().unwrap_or(&target))? {
             let path = entry?.path();
-            let text = path.to_string_lossy();
+            let text = with_slashes(&path);
             let is_own = paths::describe(&text).log == described.log;
             // It may have been rotated away since it was listed.
             let Some(metadata) = path.metadata().ok().filter(|one| is_own && one.is_file()) else {
@@ -145,7 +145,7 @@ impl Walk {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() => match fs::metadata(entry.path()) {
                     Ok(metadata) => self.list_file(entry.path(), &metadata, Some(folder)),
-                    Err(cause) => self.found.fail(entry.path().to_string_lossy(), cause),
+                    Err(cause) => self.found.fail(with_slashes(entry.path()), cause),
                 },
                 // Opening a pipe or a device that nobody asked for could block for ever.
                 Ok(_) => self.found.passed_over.others += 1,
@@ -156,7 +156,7 @@ impl Walk {
                             if cause.kind() == io::ErrorKind::PermissionDenied
                                 || !path.is_symlink() =>
                         {
-                            self.found.fail(path.to_string_lossy(), cause);
+                            self.found.fail(with_slashes(&path), cause);
                         }
                         // A link that loops or dangles, as those in a copied /var/log do.
                         _ => self.found.passed_over.others += 1,

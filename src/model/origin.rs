@@ -1,6 +1,7 @@
 //! Where a log, and a line of it, came from.
 
 use std::fmt;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 
 /// What a path, an envelope or a line prefix says about the writer of a log.
@@ -57,6 +58,11 @@ pub(crate) fn without_domain(node: &str) -> &str {
     let mut dots = node.match_indices('.').map(|(at, _)| at);
     let domain = dots.find(|at| node[at + 1..].starts_with(char::is_alphabetic));
     &node[..domain.unwrap_or(node.len())]
+}
+
+/// A path with `/` between its parts. Windows takes those too, so patterns and citations know only one separator.
+pub(crate) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// A line of an input, for messages and citations. It never enters a span.

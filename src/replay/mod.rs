@@ -25,6 +25,7 @@ use crate::input::{self, PipeCopies, Plan};
 use crate::layout::{RequestsLayout, SpanSettings, SpanSink, SpanWriter, TimelineLayout};
 use crate::model::id::Id;
 use crate::model::observer::Observer;
+use crate::model::origin::with_slashes;
 use crate::model::selection::Selection;
 use crate::model::tally::{Accounts, Tally};
 use crate::model::time::{Nanos, YEARS};
@@ -280,11 +281,7 @@ impl Replay {
     }
 
     fn conclude(&self, collector: Collector, accounts: Accounts) -> Replayed {
-        let inputs = self
-            .paths
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
+        let inputs = self.paths.iter().map(|path| with_slashes(path)).collect();
         Replayed {
             summary: collector.finish(inputs, &accounts, self.time.rules),
             accounts,

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::proto::Summary;
 use crate::model::order::Order;
+use crate::model::origin::with_slashes;
 
 /// A file that a link led to is named by its pod, container and file.
 const LINKED_PARTS: usize = 3;
@@ -30,14 +31,14 @@ impl Summary {
                 .map(|(typed, name)| (typed.trim_end_matches('/'), name))
                 .find(|(typed, _)| {
                     path.strip_prefix(typed)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\', ':']))
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':']))
                 });
             if let Some((typed, name)) = own {
                 text.replace_range(start..start + typed.len(), name);
             } else if path.starts_with('/') {
                 let whole = path.split(": ").next().unwrap_or(path);
                 let (length, name) = (whole.len(), last_parts(Path::new(whole), LINKED_PARTS));
-                text.replace_range(start..start + length, &name.to_string_lossy());
+                text.replace_range(start..start + length, &with_slashes(&name));
             }
         };
         self.paths().into_iter().for_each(shorten);
@@ -109,7 +110,7 @@ fn short_name(input: &Path, inputs: &[PathBuf]) -> String {
     let end = ends
         .find(is_own)
         .unwrap_or_else(|| last_parts(input, usize::MAX));
-    end.display().to_string()
+    with_slashes(&end)
 }
 
 fn last_parts(path: &Path, count: usize) -> PathBuf {

@@ -9,6 +9,7 @@ use crate::cli::messages;
 use crate::input;
 use crate::model::id::Id;
 use crate::model::order::Order;
+use crate::model::origin::with_slashes;
 
 /// Flags for replaying many clusters' logs.
 #[derive(Debug, clap::Args)]
@@ -110,6 +111,9 @@ fn name_of(path: &Path) -> String {
     // Names that differ only in bytes that are no UTF-8 must stay apart.
     let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
     chunks
-        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .map(|chunk| {
+            let valid = with_slashes(chunk.valid().as_ref());
+            format!("{valid}{}", chunk.invalid().escape_ascii())
+        })
         .collect()
 }
