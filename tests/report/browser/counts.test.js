@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { onPage, press, rows, text, texts, type } from "./driving.js";
+import { href, onPage, press, rows, text, texts, type } from "./driving.js";
 
 const UNRANKED = ", without health checks and streams";
 
@@ -21,7 +21,7 @@ onPage("after a zoom, a filter or a search, every table counts what its heading 
   assert.equal(whole.length, 7);
   // The command's own filters count the same requests without the page's script.
   const counted = (...flags) => {
-    const [, from, to] = /from=([^&]*)&to=([^&]*)/.exec(page.url());
+    const [, from, to] = /from=([^&]*)&to=([^&]*)/.exec(await href(page));
     const shown = ["show", "examples/audit-1.31", "--format=json", `--since=${from}`, `--until=${to}`, ...flags];
     return JSON.parse(execFileSync(process.env.KUBE_RETRACE, shown, { stdio: "pipe" }));
   };

@@ -48,6 +48,9 @@ export function onPage(title, name, { hash = "", ...options }, check) {
   });
 }
 
+/** Asks the page, because `page.url()` hears of a new address only some time after the key or click that set it. */
+export const href = (page) => page.evaluate(() => location.href);
+
 export const text = (page, selector) => page.locator(selector).first().innerText();
 export const type = (page, query) => page.locator(".search").first().fill(query);
 export const number = (page, selector) => page.locator(selector).count();

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { PHONE, isInSight, onPage, started, text, texts, type } from "./driving.js";
+import { PHONE, href, isInSight, onPage, started, text, texts, type } from "./driving.js";
 
 for (const name of ["nodes-4", "disk-full", "slow-pods", "kind-1.30-four-nodes", "minikube-1.34-slow-download"]) {
   onPage(`each row of ${name} opens under its own name and length`, name, PHONE, async (page) => {
@@ -33,10 +33,10 @@ for (const [name, query, id] of FOUND) {
   onPage(`the search finds ${id}, and a link opens it`, name, {}, async (page) => {
     await type(page, query);
     await page.keyboard.press("Enter");
-    const [, link] = /open=([^&]*)/.exec(page.url());
+    const [, link] = /open=([^&]*)/.exec(await href(page));
     assert.ok(link.startsWith(id), link);
     const detail = await text(page, ".detail");
-    await page.goto(page.url().replace(/\?.*/, `?again#open=${link}`));
+    await page.goto((await href(page)).replace(/\?.*/, `?again#open=${link}`));
     await started(page);
     assert.ok((await text(page, ".detail")) === detail && (await isInSight(page, ".detail h3")));
   });

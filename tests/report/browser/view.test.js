@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { address } from "./launch.js";
-import { PHONE, isInSight, number, onPage, press, rows, started, text, texts, type } from "./driving.js";
+import { PHONE, href, isInSight, number, onPage, press, rows, started, text, texts, type } from "./driving.js";
 
 const CLIENTS = '[data-field="client"]';
 const seen = async (page) => [
@@ -29,7 +29,7 @@ onPage("a reload, a new tab, Back and Forward keep the view", "example", {}, asy
   await page.reload();
   assert.deepEqual(await seen(page), views.at(-1));
   const tab = await page.context().newPage();
-  await tab.goto(page.url());
+  await tab.goto(await href(page));
   assert.deepEqual(await seen(tab), views.at(-1));
   assert.ok(await isInSight(tab, ".detail h3"));
   await tab.close();
@@ -49,7 +49,7 @@ onPage("text from the address stays text", "example", { hash, ...PHONE }, async 
   assert.equal(await text(page, ".remarks p"), `The address names ${MARKUP}, which is not on this page.`);
   assert.deepEqual([await number(page, "img"), await text(page, ".detail")], [0, ""]);
   assert.match(await text(page, ".range"), /^28.1 s/);
-  await page.goto(page.url().replace(/#.*/, "#from=2999-01-01&to=1999-01-01&open=constructor:"));
+  await page.goto((await href(page)).replace(/#.*/, "#from=2999-01-01&to=1999-01-01&open=constructor:"));
   assert.match(await text(page, ".range"), /^10 ms from 2026/);
 });
 
@@ -213,7 +213,7 @@ onPage("a link opens the cluster last used, and shows its row however far down",
   for (let times = 0; times < 3; times++) await second.getByRole("button", { name: "Show more" }).dispatchEvent("click");
   await second.locator(".list button", { hasText: "lab-client" }).last().click();
   const chosen = await second.locator('.list [aria-current="true"]').innerText();
-  await page.goto(page.url().replace("?", "?again"));
+  await page.goto((await href(page)).replace("?", "?again"));
   await started(page);
   assert.ok(await isInSight(page, "#cluster-2 .detail h3"));
   const row = second.locator('.list [aria-current="true"]');
