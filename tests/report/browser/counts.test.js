@@ -20,7 +20,7 @@ onPage("after a zoom, a filter or a search, every table counts what its heading 
   const whole = await tables(page);
   assert.equal(whole.length, 7);
   // The command's own filters count the same requests without the page's script.
-  const counted = (...flags) => {
+  const counted = async (...flags) => {
     const [, from, to] = /from=([^&]*)&to=([^&]*)/.exec(await href(page));
     const shown = ["show", "examples/audit-1.31", "--format=json", `--since=${from}`, `--until=${to}`, ...flags];
     return JSON.parse(execFileSync(process.env.KUBE_RETRACE, shown, { stdio: "pipe" }));
@@ -38,11 +38,11 @@ onPage("after a zoom, a filter or a search, every table counts what its heading 
     });
   };
   await page.keyboard.press("s");
-  await check(Array(3).fill(/in the stall at \+2.43 s$/), Array(3).fill(counted()));
+  await check(Array(3).fill(/in the stall at \+2.43 s$/), Array(3).fill(await counted()));
   assert.ok((await text(page, ".scope")).endsWith(UNRANKED));
   await press(page, "Later");
   await press(page, "Later");
-  const [zoomed, ofClient] = [counted(), counted("--client=lab-client")];
+  const [zoomed, ofClient] = [await counted(), await counted("--client=lab-client")];
   assert.equal(zoomed.clients.length, 2);
   await check(Array(3).fill(/in the 3.9\d s from \+3.\d+ s$/), Array(3).fill(zoomed));
   await press(page, "lab-client");
